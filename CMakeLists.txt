@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.20)
+project(axonal VERSION 0.1.0 LANGUAGES C DESCRIPTION "Brain network simulation engine")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(AXONAL_TESTS "Build the tests" ON)
+option(AXONAL_WERROR "Treat warnings as errors" OFF)
+option(AXONAL_SANITIZE "Instrument the engine and its generated kernels with ASan and UBSan" OFF)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${AXONAL_WERROR}>:-Werror>)
+if(AXONAL_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(AXN_SANITIZE)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 libconfig libzip matio)
+
+add_library(axonal_dependencies INTERFACE)
+target_include_directories(axonal_dependencies INTERFACE . engine engine/include)
+target_include_directories(axonal_dependencies SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
+target_compile_definitions(axonal_dependencies INTERFACE _GNU_SOURCE AXN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(axonal_dependencies INTERFACE
+  PkgConfig::LIBRARIES ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} BZip2::BZip2 Threads::Threads
+  ${CMAKE_DL_LIBS} m)
+
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/* models/*)
+add_custom_command(OUTPUT embedded_files.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded_files}" -DROOT=${PROJECT_SOURCE_DIR}
+          -DOUTPUT=embedded_files.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded_files} cmake/embed.cmake VERBATIM)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.c)
+list(FILTER engine_sources EXCLUDE REGEX "/engine/cli/")
+add_library(axonal_objects OBJECT ${engine_sources} embedded_files.c)
+target_link_libraries(axonal_objects PUBLIC axonal_dependencies)
+
+# The static library also holds the internal functions, for the command and the tests.
+add_library(axonal_internal STATIC $<TARGET_OBJECTS:axonal_objects>)
+target_link_libraries(axonal_internal PUBLIC axonal_dependencies)
+
+add_library(axonal SHARED $<TARGET_OBJECTS:axonal_objects>)
+target_link_libraries(axonal PRIVATE axonal_dependencies)
+set_target_properties(axonal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB command_sources CONFIGURE_DEPENDS engine/cli/*.c)
+if(command_sources)
+  add_executable(axonal_command ${command_sources})
+  target_link_libraries(axonal_command PRIVATE axonal_internal)
+  set_target_properties(axonal_command PROPERTIES OUTPUT_NAME axonal)
+endif()
+
+if(AXONAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

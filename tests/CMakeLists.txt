@@ -1,0 +1,30 @@
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC axonal_internal PkgConfig::CUNIT)
+
+# Each FOLDER/test_NAME.c is one CUnit program, labelled with its folder.
+file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source IN LISTS unit_sources)
+  string(REGEX MATCH "^(.*)/test_(.*)\\.c$" matched ${source})
+  set(name ${CMAKE_MATCH_1}_${CMAKE_MATCH_2})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "unit;${CMAKE_MATCH_1}" SKIP_RETURN_CODE 77
+    ENVIRONMENT "AXONAL_CACHE=${PROJECT_BINARY_DIR}/kernel-cache")
+endforeach()
+
+# Each FOLDER/test_NAME.py is one pytest run against the built command and library.
+set(AXONAL_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "Python for the tests")
+file(GLOB python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(source IN LISTS python_sources)
+  string(REGEX MATCH "^(.*)/test_(.*)\\.py$" matched ${source})
+  set(name ${CMAKE_MATCH_1}_${CMAKE_MATCH_2}_py)
+  add_test(NAME ${name} COMMAND ${AXONAL_PYTHON} -m pytest -q -rs tests/${source}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "python;${CMAKE_MATCH_1}"
+    ENVIRONMENT "AXONAL_BUILD=${PROJECT_BINARY_DIR};AXONAL_CACHE=${PROJECT_BINARY_DIR}/kernel-cache")
+endforeach()

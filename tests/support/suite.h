@@ -1,0 +1,17 @@
+/* The shared main of the CUnit programs. */
+#pragma once
+
+#include <CUnit/CUnit.h>
+
+#include "base/error.h"
+
+#define TEST(function)                                                                             \
+    { #function, function }
+
+/* Asserts that a call succeeded, and prints its message if it did not. */
+#define ASSERT_OK(call, err) CU_ASSERT_FATAL(succeeded((call), (err)))
+
+bool succeeded(axn_status status, const axn_error *err);
+
+/* Runs tests, a list that ends in CU_TEST_INFO_NULL, and returns the program's exit status. */
+int run_suite(const char *name, CU_TestInfo *tests);
