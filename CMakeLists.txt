@@ -61,6 +61,8 @@ if(command_sources)
   set_target_properties(axonal_command PROPERTIES OUTPUT_NAME axonal)
 endif()
 
+include(cmake/install.cmake)
+
 if(AXONAL_TESTS)
   enable_testing()
   add_subdirectory(tests)
