@@ -1,0 +1,19 @@
+"""Brain network simulation: run Axonal's engine, and read its results as xarray objects."""
+
+from ._config import write_config
+from ._errors import AxonalError, AxonalWarning, DivergenceWarning, InputError
+from ._job import run
+from ._library import version
+from ._result import Result, load
+
+__all__ = [
+    "AxonalError",
+    "AxonalWarning",
+    "DivergenceWarning",
+    "InputError",
+    "Result",
+    "load",
+    "run",
+    "version",
+    "write_config",
+]

@@ -1,0 +1,143 @@
+"""Running a job."""
+
+import contextlib
+import ctypes
+import itertools
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from ._config import ConfigWriter
+from ._errors import AxonalWarning, DivergenceWarning, InputError
+from ._library import RUNS_DIVERGED, Error, Progress, c_text, library
+from ._result import Result, load
+
+
+@dataclass
+class _Job:
+    """One call of the engine. It runs on a thread of its own, because Python raises
+    KeyboardInterrupt on the main thread and cannot raise it through C."""
+
+    config: Path | str  # a file, or text
+    base: Path
+    overrides: list[str]
+    options: dict[str, str]
+    output: Path
+    done: float = 0.0
+    stop: bool = False
+    notes: list[Warning] = field(default_factory=list)
+
+    def execute(self) -> None:
+        engine, error, job = library(), Error(), self._open()
+        try:
+            for name, value in self.options.items():
+                error.check(engine.axn_job_set_option(job, c_text(name), c_text(value), error))
+            status = engine.axn_job_run(job, c_text(self.output), Progress(self._poll), None, error)
+            texts = (engine.axn_job_warning(job, index) for index in itertools.count())
+            for text in itertools.takewhile(bool, texts):
+                self.notes.append(AxonalWarning(text.decode(errors="replace")))
+            if status == RUNS_DIVERGED:
+                self.notes.append(DivergenceWarning(str(error)))
+            else:
+                error.check(status)
+        finally:
+            engine.axn_job_free(job)
+
+    def _open(self) -> ctypes.c_void_p:
+        engine, error, job = library(), Error(), ctypes.c_void_p()
+        overrides = (ctypes.c_char_p * (len(self.overrides) + 1))(*map(c_text, self.overrides))
+        if isinstance(self.config, Path):
+            error.check(engine.axn_job_load(c_text(self.config), overrides, job, error))
+        else:
+            text, base = c_text(self.config), c_text(self.base)
+            error.check(engine.axn_job_parse(text, b"<dict>", base, overrides, job, error))
+        return job
+
+    def _poll(self, _context: int, done: float) -> int:
+        self.done = done
+        return self.stop
+
+
+@contextlib.contextmanager
+def _reporter(progress: bool | Callable[[float], object]) -> Iterator[Callable[[float], object]]:
+    if callable(progress):
+        yield progress
+        return
+    layout = "{l_bar}{bar}| {remaining} left"
+    hidden = None if progress else True  # None: unless on a terminal or in a notebook
+    with tqdm(total=1000, delay=1, leave=False, disable=hidden, bar_format=layout) as bar:
+        yield lambda done: bar.update(int(1000 * done) - bar.n)
+
+
+def _supervise(job: _Job, progress: bool | Callable[[float], object]) -> None:
+    with _reporter(progress) as report, ThreadPoolExecutor(1) as pool:
+        try:
+            future = pool.submit(job.execute)
+            while wait([future], timeout=0.1).not_done:
+                report(job.done)
+        finally:
+            job.stop = True  # after an exception, the pool now waits for the engine to save
+        future.result()
+        report(1.0)
+
+
+def run(
+    config: str | os.PathLike | Mapping[str, Any],
+    output: str | os.PathLike | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    base: str | os.PathLike = ".",
+    backend: str = "auto",
+    precision: str = "single",
+    threads: int | None = None,
+    device: int | None = None,
+    shard: tuple[int, int] | None = None,
+    runs: Iterable[int] | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: bool | Callable[[float], object] = True,
+) -> Result:
+    """Simulates a config file, or a dict of the same settings that may hold NumPy arrays.
+
+    Without an output the result is held in memory. overrides maps paths such as "model.a" to
+    values. A dict's relative file names start at base. progress is whether to show a bar, or a
+    function that is told the share that is done. The rest are the options of "axonal run".
+
+    Ctrl-C, or an exception from progress, saves the work so far for resume=True and is then
+    raised. Runs that diverge give a DivergenceWarning, and are marked in Result.status.
+    """
+    options = {
+        "backend": backend,
+        "precision": precision,
+        "threads": threads,
+        "device": device,
+        "shard": None if shard is None else "/".join(map(str, shard)),
+        "runs": None if runs is None else ",".join(map(str, runs)),
+        "force": "true" if force else "false",
+        "resume": "true" if resume else "false",
+    }
+    with tempfile.TemporaryDirectory(prefix="axonal-") as scratch:
+        file = Path(scratch, "result.h5") if output is None else Path(output).absolute()
+        writer = ConfigWriter(file.with_name(f"{file.stem}.inputs"), Path(base))
+        try:
+            job = _Job(
+                writer.text(config) if isinstance(config, Mapping) else Path(config),
+                Path(base).absolute(),
+                [f"{path}={writer.value(v, path)}" for path, v in (overrides or {}).items()],
+                {name: str(value) for name, value in options.items() if value is not None},
+                file,
+            )
+            _supervise(job, progress)
+        except InputError:
+            writer.discard()
+            raise
+        for note in job.notes:
+            warnings.warn(note, stacklevel=2)
+        return load(file, in_memory=output is None)

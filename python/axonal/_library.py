@@ -1,0 +1,65 @@
+"""libaxonal's C interface (axonal.h), through ctypes."""
+
+import ctypes
+import functools
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_void_p
+from pathlib import Path
+
+from ._errors import AxonalError, InputError
+
+OK, ERR_INPUT, INTERRUPTED, RUNS_DIVERGED = 0, 1, 5, 6
+
+Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_double)
+
+
+class Error(ctypes.Structure):
+    _fields_ = [("message", ctypes.c_char * 2048)]
+
+    def __str__(self) -> str:
+        return self.message.decode(errors="replace")
+
+    def check(self, status: int) -> None:
+        if status != OK:
+            raise (InputError if status == ERR_INPUT else AxonalError)(str(self))
+
+
+_TEXTS, _JOB_OUT, _ERROR = POINTER(c_char_p), POINTER(c_void_p), POINTER(Error)
+_SIGNATURES: dict[str, tuple] = {
+    "axn_version": (c_char_p,),
+    "axn_job_load": (c_int, c_char_p, _TEXTS, _JOB_OUT, _ERROR),
+    "axn_job_parse": (c_int, c_char_p, c_char_p, c_char_p, _TEXTS, _JOB_OUT, _ERROR),
+    "axn_job_free": (None, c_void_p),
+    "axn_job_set_option": (c_int, c_void_p, c_char_p, c_char_p, _ERROR),
+    "axn_job_run": (c_int, c_void_p, c_char_p, Progress, c_void_p, _ERROR),
+    "axn_job_warning": (c_char_p, c_void_p, c_int),
+}
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """The library that was installed with this package or, in a checkout, the one built there."""
+    package = Path(__file__).resolve().parent
+    path = package / "libaxonal.so"
+    if not path.exists():
+        path = Path(os.environ.get("AXONAL_BUILD", package.parents[1] / "build")) / path.name
+    try:
+        loaded = ctypes.CDLL(str(path.absolute()))
+    except OSError as error:
+        raise AxonalError(f"cannot load the engine: {error}; see docs/install.md") from None
+    for name, (returns, *takes) in _SIGNATURES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = returns, takes
+    return loaded
+
+
+def c_text(text: str | os.PathLike) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:  # C would read only the part before it
+        raise InputError(f"{text!r} holds a NUL character")
+    return encoded
+
+
+def version() -> str:
+    """The engine's release, such as "0.1.0"."""
+    return library().axn_version().decode()

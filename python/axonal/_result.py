@@ -1,0 +1,116 @@
+"""Result files as xarray objects."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import xarray as xr
+
+from ._errors import InputError
+
+_FORMAT_VERSION = 1
+_Labelled = TypeVar("_Labelled", xr.DataArray, xr.Dataset)
+
+
+class Result:
+    """What a job stored. Everything along "run" has the swept values as coordinates.
+
+    Make one with axonal.run() or axonal.load().
+    """
+
+    def __init__(self, groups: dict[str, xr.Dataset], path: Path | None) -> None:
+        self._groups = groups
+        root = groups["/"]
+        self.path = path
+        self.attrs: dict[str, Any] = root.attrs
+        self.config: str = root.attrs["config"]
+        self.sweep = groups["/sweep"].load().assign_coords(run=root["run"])
+        self.status = self._with_sweep(root["status"].load())
+        self.scores = self._with_sweep(groups.get("/scores", xr.Dataset()))
+        self.connectome = groups["/connectome"]
+        self.monitors = {
+            name: self._with_sweep(_samples(name, group))
+            for name, group in self._children("/monitors/").items()
+        }
+        self.features = {
+            name: self._with_sweep(group) for name, group in self._children("/features/").items()
+        }
+
+    def grid(self, data: _Labelled) -> _Labelled:
+        """Replaces the "run" dimension with the sweep's axes, and "repeat" if there are repeats.
+
+        An axis that sets one parameter takes its name. One that sets several is "axis_0",
+        "axis_1"..., with the parameters as its coordinates. Runs that data lacks are NaN.
+        """
+        shape = np.atleast_1d(self.sweep.attrs["shape"])
+        sweep = self.sweep.sel(run=data["run"].values)
+        points = np.unravel_index(data["run"].values, shape)
+        indices, coordinates = {}, {}
+        for axis, point in enumerate(points):
+            names = [str(name) for name in sweep if sweep[name].attrs["axis"] == axis]
+            if names == ["repeat"] and shape[axis] == 1:
+                continue
+            dimension = names[0] if len(names) == 1 else f"axis_{axis}"
+            indices[dimension] = ("run", point)
+            first = np.unique(point, return_index=True)[1]
+            coordinates |= {name: (dimension, sweep[name].values[first]) for name in names}
+        data = data.drop_vars([*sweep, "run"], errors="ignore")
+        if not indices:
+            return data.squeeze("run")
+        data = data.assign_coords(indices)
+        if len(indices) == 1:
+            data = data.swap_dims(run=next(iter(indices)))
+        else:
+            data = data.set_index(run=list(indices)).unstack("run")
+        return data.sortby(list(indices)).assign_coords(coordinates).transpose(*indices, ...)
+
+    def close(self) -> None:
+        for group in self._groups.values():
+            group.close()
+
+    def __enter__(self) -> "Result":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        failed = int(np.count_nonzero(self.status))
+        lines = [
+            f"<axonal.Result: {self.attrs['model']}, {self.status.size} runs, {failed} failed>"
+        ]
+        lines += [f"  sweep {name}" for name in self.sweep if name != "repeat"]
+        lines += [f"  monitor {name} {dict(data.sizes)}" for name, data in self.monitors.items()]
+        lines += [f"  feature {name}" for name in self.features]
+        return "\n".join(lines)
+
+    def _children(self, prefix: str) -> dict[str, xr.Dataset]:
+        groups = self._groups.items()
+        return {path.removeprefix(prefix): g for path, g in groups if path.startswith(prefix)}
+
+    def _with_sweep(self, data: _Labelled) -> _Labelled:
+        return data.assign_coords(run=self.sweep["run"]).assign_coords(self.sweep.data_vars)
+
+
+def _samples(name: str, group: xr.Dataset) -> xr.DataArray:
+    group = group.set_coords([other for other in group.data_vars if other != "data"])
+    return group["data"].rename(name).assign_attrs(group.attrs)
+
+
+def load(path: str | os.PathLike, *, in_memory: bool = False) -> Result:
+    """Opens a result file. Samples are read when they are used, or at once with in_memory."""
+    path = Path(path)
+    try:
+        groups = xr.open_groups(path, engine="h5netcdf", decode_cf=False, phony_dims="sort")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read as a result file: {error}") from None
+    version = groups["/"].attrs.get("format_version")
+    if version != _FORMAT_VERSION:
+        groups["/"].close()
+        cause = "is not a result of Axonal" if version is None else "needs a newer Axonal"
+        raise InputError(f"{path}: {cause}")
+    if in_memory:
+        groups = {name: group.load() for name, group in groups.items()}
+        groups["/"].close()
+    return Result(groups, None if in_memory else path)
