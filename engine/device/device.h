@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/precision.h"
 
 typedef enum axn_device_kind { AXN_CPU, AXN_CUDA, AXN_OPENCL } axn_device_kind;
 
@@ -69,7 +70,8 @@ axn_status axn_program_kernel(axn_program *program, const char *name, axn_kernel
 /* The largest work-group with which this kernel can be launched. */
 int axn_kernel_max_group_size(const axn_kernel *kernel);
 
-/* A buffer, or else size bytes passed by value. */
+/* A buffer, or else size bytes passed by value. With neither, it is a null pointer. */
+#define AXN_MAX_ARGUMENTS 64
 typedef struct axn_argument {
     const axn_buffer *buffer;
     const void *value;
@@ -89,6 +91,27 @@ typedef struct axn_grid {
  * once, the caller's among them, and the call returns when all have finished. */
 axn_status axn_launch(axn_kernel *kernel, axn_grid grid, const axn_argument *arguments,
                       int n_arguments, axn_error *err);
+
+/* Row-major matrices in a buffer. Counts are in elements. */
+typedef struct axn_gemm_operand {
+    const axn_buffer *buffer;
+    int64_t offset;
+    int64_t row_stride;   /* of the matrix as it is stored; at least its number of columns */
+    int64_t batch_stride; /* 0 uses one matrix for the whole batch; not so for c */
+    bool transposed;      /* stored as [k, m] for a, or [n, k] for b; never for c */
+} axn_gemm_operand;
+
+/* c[m, n] = alpha * a[m, k] b[k, n] + beta * c, batch times. All four sizes are 1 or more. */
+typedef struct axn_gemm {
+    axn_precision precision;
+    int m, n, k, batch;
+    double alpha, beta;
+    axn_gemm_operand a, b, c;
+} axn_gemm;
+
+/* Whether the vendor's matrix product (cuBLAS) is there. The first call loads it, which is slow. */
+bool axn_device_has_gemm(axn_device *device);
+axn_status axn_device_gemm(axn_device *device, const axn_gemm *gemm, axn_error *err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_device, axn_device_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_buffer, axn_buffer_free)
