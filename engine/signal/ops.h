@@ -2,6 +2,7 @@
  * elements. The public functions check their arguments and then call these, which trust theirs. */
 #pragma once
 
+#include "axonal_operators.h"
 #include "base/precision.h"
 #include "device/device.h"
 
@@ -19,11 +20,6 @@ typedef struct axn_span {
     axn_buffer *buffer;
     int64_t start;
 } axn_span;
-
-/* item[i, j] = buffer[start + i * row_stride + j * column_stride] */
-typedef struct axn_item {
-    int64_t start, rows, columns, row_stride, column_stride;
-} axn_item;
 
 typedef struct axn_increment_item {
     axn_item a, x, y;
@@ -46,6 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_increment, axn_increment_free)
 axn_status axn_ops_tile_rows(axn_ops *ops, axn_span tables, int64_t n_tables, int64_t n_rows,
                              int64_t width, axn_span index, int64_t n_indices, axn_span out,
                              axn_error *err);
+
+/* out[i, j, ...] = in[i * strides[0] + j * strides[1] + ...], for up to 32 axes and strides >= 0.
+ */
+axn_status axn_ops_gather(axn_ops *ops, axn_span in, int rank, const int64_t *extents,
+                          const int64_t *strides, axn_span out, axn_error *err);
 
 /* Axis d of out is axis order[d] of in, whose extents are given. */
 axn_status axn_ops_transpose(axn_ops *ops, axn_span in, int rank, const int64_t *extents,

@@ -1,0 +1,53 @@
+/* The matrix product, summed in an order that depends on k alone: terms in runs of 64, runs in
+ * groups of 64, then the groups. */
+#pragma once
+
+#include "kernels/operators/walk.h"
+
+#define PRODUCT_RUN ((int64_t)64)
+#define WIDE_STRIP (ON_CPU ? (int)(128 / sizeof(real)) : 1)
+#define NARROW_STRIP (ON_CPU ? (int)(32 / sizeof(real)) : 1)
+
+/* width, a constant, neighbouring elements of a row of the result. */
+INLINE void product_strip(product_job job, int width, GLOBAL const real *a, GLOBAL const real *b,
+                          GLOBAL real *out) {
+    real total[WIDE_STRIP], group[WIDE_STRIP], run[WIDE_STRIP];
+    FOR_RANGE (j, 0, width) total[j] = 0;
+    for (int64_t t = 0; t < job.k;) {
+        FOR_RANGE (j, 0, width) group[j] = 0;
+        for (int64_t group_end = least(job.k, t + PRODUCT_RUN * PRODUCT_RUN); t < group_end;) {
+            FOR_RANGE (j, 0, width) run[j] = 0;
+            for (int64_t run_end = least(job.k, t + PRODUCT_RUN); t < run_end; t++) {
+                FOR_RANGE (j, 0, width) run[j] += a[t] * b[t * job.n + j];
+            }
+            FOR_RANGE (j, 0, width) group[j] += run[j];
+        }
+        FOR_RANGE (j, 0, width) total[j] += group[j];
+    }
+    FOR_RANGE (j, 0, width) out[j] = total[j];
+}
+
+/* The last strip steps back to fit, and so computes a few elements again. */
+INLINE void product_piece(product_job job, row_piece piece, int width, GLOBAL const real *a,
+                          GLOBAL const real *b, GLOBAL real *out) {
+    for (int64_t next = piece.from; next < piece.to; next += width) {
+        int64_t j = least(next, piece.to - width);
+        product_strip(job, width, a, b + j, out + j);
+    }
+}
+
+KERNEL multiply_matrices(product_job job, GLOBAL const real *as, GLOBAL const real *bs,
+                         GLOBAL real *outs) {
+    FOR_GRID_SHARE (share, job.m * job.n) {
+        FOR_PIECES (piece, share, job.n) {
+            GLOBAL const real *a = as + job.a_start + piece.row * job.k, *b = bs + job.b_start;
+            GLOBAL real *out = outs + job.out_start + piece.row * job.n;
+            if (ON_CPU && job.n >= WIDE_STRIP)
+                product_piece(job, piece, WIDE_STRIP, a, b, out);
+            else if (ON_CPU && job.n >= NARROW_STRIP)
+                product_piece(job, piece, NARROW_STRIP, a, b, out);
+            else
+                product_piece(job, piece, 1, a, b, out);
+        }
+    }
+}
