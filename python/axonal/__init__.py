@@ -5,6 +5,8 @@ from ._errors import AxonalError, AxonalWarning, DivergenceWarning, InputError
 from ._job import run
 from ._library import version
 from ._result import Result, load
+from ._summary import summarize
+from ._tvb import from_tvb
 
 __all__ = [
     "AxonalError",
@@ -12,8 +14,10 @@ __all__ = [
     "DivergenceWarning",
     "InputError",
     "Result",
+    "from_tvb",
     "load",
     "run",
+    "summarize",
     "version",
     "write_config",
 ]

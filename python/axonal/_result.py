@@ -25,7 +25,7 @@ class Result:
         self.path = path
         self.attrs: dict[str, Any] = root.attrs
         self.config: str = root.attrs["config"]
-        self.sweep = groups["/sweep"].load().assign_coords(run=root["run"])
+        self.sweep: xr.Dataset = groups["/sweep"].load().assign_coords(run=root["run"])
         self.status = self._with_sweep(root["status"].load())
         self.scores = self._with_sweep(groups.get("/scores", xr.Dataset()))
         self.connectome = groups["/connectome"]
@@ -46,7 +46,8 @@ class Result:
         shape = np.atleast_1d(self.sweep.attrs["shape"])
         sweep = self.sweep.sel(run=data["run"].values)
         points = np.unravel_index(data["run"].values, shape)
-        indices, coordinates = {}, {}
+        indices: dict[str, tuple] = {}
+        coordinates: dict[str, tuple] = {}
         for axis, point in enumerate(points):
             names = [str(name) for name in sweep if sweep[name].attrs["axis"] == axis]
             if names == ["repeat"] and shape[axis] == 1:

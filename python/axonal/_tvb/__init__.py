@@ -1,0 +1,72 @@
+"""A configured TVB Simulator as a config. It reads the simulator's objects, and imports no TVB."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .._errors import AxonalWarning, InputError
+from .dynamics import coupling, initial, integrator, model, noise, stimuli
+from .monitors import monitors
+from .report import Report
+
+
+def from_tvb(simulator: Any, *, replay_noise: bool = False) -> dict[str, Any]:
+    """The config, for run() or write_config(), that continues a configured tvb-library Simulator
+    from its present state for its simulation_length. The simulator is not changed.
+
+    If the dynamics cannot be carried over, an InputError names every cause. Anything else that is
+    left out or differs is named in an AxonalWarning. With replay_noise the config holds the draws
+    that TVB would make next, so that a noisy run agrees sample for sample.
+    """
+    if getattr(simulator, "history", None) is None:
+        raise InputError("from_tvb needs a Simulator on which configure() has been called")
+    report = Report()
+    dt = simulator.integrator.dt
+    n_steps = math.ceil(simulator.simulation_length / dt)
+    config = {
+        "duration": n_steps * dt,
+        "model": model(simulator, report),
+        "coupling": coupling(simulator, report),
+        "integrator": integrator(simulator, report),
+        "connectome": _connectome(simulator, report),
+        "surface": _surface(simulator),
+        "initial": initial(simulator, report),
+        "stimuli": stimuli(simulator, report),
+        "monitors": monitors(simulator, report),
+        **noise(simulator, n_steps if replay_noise else 0, report),
+    }
+    if report.refusals:
+        raise InputError("cannot carry over from TVB:\n  " + "\n  ".join(report.refusals))
+    for difference in report.differences:
+        warnings.warn(difference, AxonalWarning, stacklevel=2)
+    return {name: value for name, value in config.items() if value is not None}
+
+
+def _connectome(simulator: Any, report: Report) -> dict[str, Any]:
+    connectivity, dt = simulator.connectivity, simulator.integrator.dt
+    speed, lengths = float(connectivity.speed.flat[0]), np.array(connectivity.tract_lengths)
+    if simulator.conduction_speed not in (speed, type(simulator).conduction_speed.default):
+        report.differs(f"TVB ignores conduction_speed; connectivity.speed, {speed}, is used")
+    steps = connectivity.idelays
+    if not math.isfinite(speed) or not np.array_equal(np.rint(lengths / speed / dt), steps):
+        speed, lengths = 1.0, steps * dt
+        report.differs("the delays are not lengths over one speed: lengths now hold them, in ms")
+    labels = [str(label) for label in connectivity.region_labels]
+    return {
+        "weights": np.array(connectivity.weights),
+        "lengths": lengths if lengths.any() else None,
+        "speed": speed if lengths.any() else None,
+        "labels": labels if len(set(labels)) == len(lengths) else None,
+        "symmetrize": False,  # TVB takes a triangular matrix as it is
+    }
+
+
+def _surface(simulator: Any) -> dict[str, Any] | None:
+    if simulator.surface is None:
+        return None
+    return {
+        "region_mapping": np.array(simulator.surface.region_mapping),
+        "local_connectivity": simulator.surface.prepare_local_coupling(simulator.number_of_nodes),
+    }

@@ -1,0 +1,22 @@
+"""What an import could not carry over."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Report:
+    refusals: list[str] = field(default_factory=list)  # would change the dynamics
+    differences: list[str] = field(default_factory=list)
+
+    def refuse(self, what: str) -> None:
+        self.refusals.append(what)
+
+    def differs(self, what: str) -> None:
+        self.differences.append(what)
+
+
+def kind(component: object) -> str:
+    """A TVB class's name. A user's class may compute anything, so its name matches none of ours."""
+    cls = type(component)
+    own = cls.__module__.startswith(("tvb.simulator.", "tvb.datatypes."))
+    return cls.__name__ if own else f"{cls.__module__}.{cls.__name__}"

@@ -1,0 +1,289 @@
+"""Plots of a result. Each function draws on ax, or in a new figure, and returns the figure.
+
+monitor and variable default to the first, and run to the first that did not fail. discard (ms)
+defaults to the first tenth of the samples, and for a time series to none.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from ._errors import InputError
+from ._result import Result
+from ._summary import SUMMARIES, choose, samples, sampling_rate, spectrum, stored_scores, summarize
+
+__all__ = ["connectome", "overview", "spectra", "sweep_map", "time_series"]
+
+_INK, _ACCENT = "#1f4e79", "#d1495b"
+_TRACES = 10
+_MOST_CELLS = 512  # a side of a connectome's image; larger networks are binned
+
+
+def time_series(
+    result: Result,
+    *,
+    monitor: str | None = None,
+    variable: str | None = None,
+    run: int | None = None,
+    nodes: Sequence[str | int] | None = None,
+    discard: float | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Stacked traces on one scale, of the given nodes (labels or indices) or of ten of them."""
+    data = _one_run(result, samples(result, monitor, variable, discard or 0.0), run)
+    labels = [str(label) for label in data[data.dims[1]].values]
+    if nodes is None:
+        rows = np.unique(np.linspace(0, len(labels) - 1, _TRACES).astype(int)).tolist()
+    else:
+        rows = [_node_index(node, labels) for node in nodes]
+    series = data[:, rows].to_masked_array().astype(float)
+    series -= np.ma.median(series, axis=0)
+    settled = np.ma.ptp(series[len(series) // 10 :], axis=0).filled(0).max()
+    spacing = float(f"{settled:.1g}") or 1.0
+    time, unit = _time(data)
+    figure, ax = _axes(ax)
+    ax.plot(time, series / spacing - np.arange(len(rows)), color=_INK, linewidth=0.7)
+    ax.set_yticks(-np.arange(len(rows)), [labels[row] for row in rows])
+    ax.set(xlabel=f"time ({unit})", xlim=(time[0], time[-1]), ylim=(-len(rows), 1))
+    ax.set_ylabel(f"{data['variable'].item()}, traces {spacing:g} {_unit(data)}".strip() + " apart")
+    ax.set_title(_run_title(result, data), loc="left")
+    ax.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def spectra(
+    result: Result,
+    *,
+    monitor: str | None = None,
+    variable: str | None = None,
+    run: int | None = None,
+    discard: float | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Welch power spectra: the mean over nodes, and the band that holds the middle 90% of them."""
+    data = _one_run(result, samples(result, monitor, variable, discard), run)
+    frequency, power = spectrum(data.values.astype(float), sampling_rate(data))
+    figure, ax = _axes(ax)
+    if (power > 0).any():
+        mean, (low, high) = power.mean(axis=1), np.percentile(power, [5, 95], axis=1)
+        band = f"middle 90% of {data.dims[1]}s"
+        ax.fill_between(frequency, low, high, color=_INK, alpha=0.2, linewidth=0, label=band)
+        ax.loglog(frequency, mean, color=_INK, linewidth=1.2, label="mean")
+        peak = mean.argmax()
+        label = f"peak at {frequency[peak]:.3g} Hz"
+        ax.plot(frequency[peak], mean[peak], "o", color=_ACCENT, markersize=5, label=label)
+        ax.legend(frameon=False)
+        ax.margins(x=0)
+        ax.xaxis.set_major_formatter("{x:g}")
+    else:
+        _say(ax, "the signal is constant, or not finite")
+    ax.set(xlabel="frequency (Hz)", ylabel=f"power of {data['variable'].item()} per Hz")
+    ax.set_title(_run_title(result, data), loc="left")
+    ax.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def connectome(
+    result: Result, *, run: int | None = None, axes: Sequence[Axes] | None = None
+) -> Figure:
+    """The weights as the engine used them, and the delays at a run's speed, on two axes."""
+    edges = result.connectome
+    if "weight" not in edges:
+        raise InputError("the result holds no edges: they are too many, or the sweep changes them")
+    if axes is None:
+        axes = list(plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")[1])
+    weight = edges["weight"].values
+    figure = _matrix(axes[0], edges, weight, "weight", **_weight_colours(weight))
+    axes[0].set_title(f"{edges.sizes['region']} regions, {weight.size} connections", loc="left")
+    if "length" not in edges:
+        _say(axes[1], "no delays")
+        axes[1].set_axis_off()
+        return figure
+    speed = edges.attrs.get("speed") or float(result.sweep["connectome.speed"][_row(result, run)])
+    _matrix(axes[1], edges, edges["length"].values / speed, "delay (ms)", cmap="plasma")
+    axes[1].set_title(f"delays at {speed:.3g} mm/ms", loc="left")
+    return figure
+
+
+def sweep_map(
+    result: Result,
+    summary: str | xr.DataArray = "std",
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    monitor: str | None = None,
+    variable: str | None = None,
+    discard: float | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """A summary (see axonal.summarize), or your own value for each run, over one or two swept
+    parameters: a curve, an image of a grid, or points of a sample. It is averaged over repeats and
+    the other parameters. Failed runs are left out, and a cell with no other run is grey."""
+    swept = _swept(result)
+    x = choose(x, [name for name in swept if name != y], "swept parameter")
+    others = [name for name in swept if name != x]
+    y = choose(y, others, "other swept parameter") if others or y else None
+    if isinstance(summary, str):
+        summary = summarize(result, summary, monitor=monitor, variable=variable, discard=discard)
+    label = summary.attrs.get("long_name", summary.name or "value")
+    table = result.sweep.assign(value=summary.reset_coords(drop=True)).to_dataframe()
+    table["value"] = table["value"].where(np.isfinite(table["value"]))
+    figure, ax = _axes(ax)
+    ax.set(xlabel=x, ylabel=y or label, xscale=_scale(table[x].values))
+    if y is None:
+        mean = table.groupby(x)["value"].mean()
+        ax.plot(table[x], table["value"], ".", color=_INK, alpha=0.4)
+        ax.plot(mean.index, mean.values, color=_INK)
+    else:
+        ax.set_yscale(_scale(table[y].values))
+        figure.colorbar(_plane(ax, table.groupby([y, x])["value"].mean()), ax=ax, label=label)
+    failed, averaged = np.count_nonzero(result.status), [name for name in others if name != y]
+    title = f"{len(table)} runs" + (f", {failed} failed" if failed else "")
+    ax.set_title(title + (f"; mean over {', '.join(averaged)}" if averaged else ""), loc="left")
+    return figure
+
+
+def overview(
+    result: Result,
+    summary: str | None = None,
+    *,
+    monitor: str | None = None,
+    variable: str | None = None,
+    run: int | None = None,
+    discard: float | None = None,
+) -> Figure:
+    """Every plot that the result allows, on one page. summary defaults to the stored goodness, or
+    else std, and run to the one with the highest summary."""
+    choice: dict[str, Any] = {"monitor": monitor, "variable": variable, "discard": discard}
+    available = [*stored_scores(result), *(SUMMARIES if result.monitors else [])]
+    summary = summary or ("goodness" if "goodness" in available else "std")
+    values = None
+    if _swept(result) and (result.monitors or summary in available):
+        values = summarize(result, summary, **choice)
+        if run is None and values.notnull().any():
+            run = int(values.idxmax())
+    upper = ["weights", "delays"] * ("weight" in result.connectome) + ["map"] * (values is not None)
+    lower = ["series", "spectra"] * bool(result.monitors)
+    if not upper + lower:
+        raise InputError("the result has no monitor, score or connectome to plot")
+    figure = plt.figure(figsize=(14, 4.2 * (bool(upper) + bool(lower))), layout="constrained")
+    rows = figure.add_gridspec(bool(upper) + bool(lower))
+    axes: dict[str, Axes] = {}
+    for row, names, ratios in ((0, upper, None), (-1, lower, [2, 1])):
+        if names:
+            cells = rows[row].subgridspec(1, len(names), width_ratios=ratios)
+            axes |= {name: figure.add_subplot(cells[i]) for i, name in enumerate(names)}
+    if "weights" in axes:
+        connectome(result, run=run, axes=[axes["weights"], axes["delays"]])
+    if values is not None:
+        sweep_map(result, values, ax=axes["map"])
+    if lower:
+        time_series(result, run=run, ax=axes["series"], **choice)
+        spectra(result, run=run, ax=axes["spectra"], **choice)
+        axes["spectra"].set_title("spectrum of that run", loc="left")
+    figure.suptitle(result.attrs["model"], fontweight="bold")
+    return figure
+
+
+def _axes(ax: Axes | None) -> tuple[Figure, Axes]:
+    if ax is None:
+        return plt.subplots(figsize=(8, 5), layout="constrained")
+    return ax.figure.figure, ax
+
+
+def _say(ax: Axes, text: str) -> None:
+    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", color="0.4")
+
+
+def _swept(result: Result) -> list[str]:
+    names = [str(name) for name in result.sweep if name != "repeat"]
+    return sorted(names, key=lambda name: result.sweep[name].attrs["axis"])
+
+
+def _row(result: Result, run: int | None) -> int:
+    if run is None:
+        return int((result.status.values == 0).argmax())
+    runs = result.status["run"].values.tolist()
+    return runs.index(choose(run, runs, "run"))
+
+
+def _one_run(result: Result, data: xr.DataArray, run: int | None) -> xr.DataArray:
+    return data.isel(run=_row(result, run))
+
+
+def _node_index(node: str | int, labels: list[str]) -> int:
+    if node not in labels and str(node).isdecimal():
+        return choose(int(node), range(len(labels)), "node")
+    return labels.index(choose(node, labels, "node"))
+
+
+def _run_title(result: Result, data: xr.DataArray) -> str:
+    values = ", ".join(f"{name} = {float(data[name]):.3g}" for name in _swept(result)[:3])
+    return f"{data.name}, run {int(data['run'])}" + (f": {values}" if values else "")
+
+
+def _time(data: xr.DataArray) -> tuple[np.ndarray, str]:
+    time = data["time"].values
+    return (time / 1000, "s") if time[-1] > 10000 else (time, "ms")
+
+
+def _unit(data: xr.DataArray) -> str:
+    return str(data["unit"].item()) if "unit" in data.coords else ""
+
+
+def _scale(values: np.ndarray) -> str:
+    """Logarithmic where the values are spread more evenly that way, over a decade at least."""
+    values = np.unique(values)
+    if values.size < 3 or values[0] <= 0 or values[-1] < 10 * values[0]:
+        return "linear"
+    middle, ends = np.median(values), values[[0, -1]]
+    return "log" if middle < (ends.mean() + np.sqrt(ends.prod())) / 2 else "linear"
+
+
+def _plane(ax: Axes, mean: Any) -> Any:
+    """mean is a pandas series, indexed by y and x."""
+    ys, xs = (level.values for level in mean.index.levels)
+    if xs.size * ys.size > 2 * mean.size:
+        y, x = np.array(mean.index.tolist()).T
+        return ax.scatter(x, y, c=mean.values, s=24, cmap="viridis")
+    ax.set_facecolor("0.8")
+    x, y = _cell_edges(xs, ax.get_xscale()), _cell_edges(ys, ax.get_yscale())
+    return ax.pcolormesh(x, y, mean.unstack().values, cmap="viridis", rasterized=True)
+
+
+def _cell_edges(centres: np.ndarray, scale: str) -> np.ndarray:
+    if scale == "log":
+        return np.exp(_cell_edges(np.log(centres), "linear"))
+    if centres.size == 1:
+        return centres + np.array([-0.5, 0.5])
+    padded = np.pad(centres.astype(float), 1, "reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def _weight_colours(weight: np.ndarray) -> dict[str, Any]:
+    largest = np.abs(weight).max(initial=0)
+    if (weight < 0).any():
+        return {"cmap": "coolwarm", "norm": Normalize(-largest, largest)}
+    if weight.size and np.median(weight) < largest / 20:
+        return {"cmap": "viridis", "norm": LogNorm(max(weight.min(), 1e-5 * largest), largest)}
+    return {"cmap": "viridis"}
+
+
+def _matrix(ax: Axes, edges: xr.Dataset, values: np.ndarray, label: str, **colours: Any) -> Figure:
+    n = edges.sizes["region"]
+    where = (edges["target"].values, edges["source"].values)
+    bins = np.linspace(-0.5, n - 0.5, min(n, _MOST_CELLS) + 1)
+    total = np.histogram2d(*where, (bins, bins), weights=values)[0]
+    mean = total / np.ma.masked_equal(np.histogram2d(*where, (bins, bins))[0], 0)
+    extent = (-0.5, n - 0.5, n - 0.5, -0.5)
+    image = ax.imshow(mean, extent=extent, interpolation="nearest", aspect="auto", **colours)
+    ax.set(xlabel="from region", ylabel="to region")
+    ax.locator_params(integer=True)
+    ax.figure.colorbar(image, ax=ax, label=label)
+    return ax.figure.figure
