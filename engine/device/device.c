@@ -4,7 +4,7 @@
 #include "device/driver.h"
 
 static const axn_driver *const drivers[] = {
-    [AXN_CPU] = &axn_cpu_driver, [AXN_CUDA] = NULL, [AXN_OPENCL] = NULL};
+    [AXN_CPU] = &axn_cpu_driver, [AXN_CUDA] = NULL, [AXN_OPENCL] = &axn_opencl_driver};
 
 const char *axn_device_kind_name(axn_device_kind kind) {
     static const char *const names[] = {

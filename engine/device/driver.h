@@ -75,8 +75,5 @@ struct axn_driver {
 
 extern const axn_driver axn_cpu_driver, axn_cuda_driver, axn_opencl_driver;
 
-/* The size to ask of a GPU: neither API allocates nothing, and whole words are cleared faster. */
-static inline size_t axn_padded_size(size_t bytes) { return bytes ? (bytes + 15) / 16 * 16 : 16; }
-
 /* Fails with the part of a compiler's log that starts at its first error. */
 axn_status axn_fail_build(axn_error *err, const char *compiler, const char *log);
