@@ -44,7 +44,7 @@ class Result:
         "axis_1"..., with the parameters as its coordinates. Runs that data lacks are NaN.
         """
         shape = np.atleast_1d(self.sweep.attrs["shape"])
-        sweep = self.sweep.sel(run=data["run"].values)
+        sweep: xr.Dataset = self.sweep.sel(run=data["run"].values)
         points = np.unravel_index(data["run"].values, shape)
         indices: dict[str, tuple] = {}
         coordinates: dict[str, tuple] = {}
