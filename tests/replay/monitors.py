@@ -1,0 +1,99 @@
+"""Monitors, each worked out from the whole trajectory. A series is [time, variable, node]."""
+
+import numpy as np
+
+from .expressions import evaluate
+from .files import Group
+from .job import Job
+from .stepping import Trajectory
+
+BALLOON = {"kappa": 0.65, "gamma": 0.41, "tau": 0.98, "alpha": 0.32, "rho": 0.34, "V0": 0.02}
+VOLTERRA = {"tau_s": 0.8, "tau_f": 0.4, "k_1": 5.6, "V_0": 0.02}
+
+
+def observed(job: Job, trajectory: Trajectory, settings: Group) -> np.ndarray:
+    """The monitor's variables at steps 1, 2, ..."""
+    model = job.model
+    usual = model.inputs if settings["kind"] == "coupling" else model.definition.get("observe")
+    x, c = trajectory.states[1:].swapaxes(0, 1), trajectory.inputs[1:].swapaxes(0, 1)
+    scope = model.scope(x, c, job.local)
+    texts = settings.get("variables", usual or model.variables)
+    return np.stack([np.broadcast_to(evaluate(text, scope), x[0].shape) for text in texts], axis=1)
+
+
+def every(series: np.ndarray, p: int) -> np.ndarray:
+    return series[p - 1 :: p]
+
+
+def means(series: np.ndarray, p: int) -> np.ndarray:
+    n = len(series) // p
+    return series[: n * p].reshape(n, p, *series.shape[1:]).mean(axis=1)
+
+
+def balloon(drive: np.ndarray, settings: Group) -> np.ndarray:
+    """Balloon-Windkessel BOLD after each millisecond of drive."""
+    kappa, gamma, tau, alpha, rho, v0 = (settings.get(*item) for item in BALLOON.items())
+    h, s, f, v, q = 0.001, 0.0, 1.0, 1.0, 1.0
+    signal = np.empty_like(drive)
+    for n, u in enumerate(drive):
+        s, f, v, q = (
+            s + h * (u - kappa * s - gamma * (f - 1)),
+            f + h * s,
+            v + h * (f - v ** (1 / alpha)) / tau,
+            q + h * (f * (1 - (1 - rho) ** (1 / f)) / rho - q * v ** (1 / alpha - 1)) / tau,
+        )
+        signal[n] = v0 * (7 * rho * (1 - q) + 2 * (1 - q / v) + (2 * rho - 0.2) * (1 - v))
+    return signal
+
+
+def volterra(drive: np.ndarray, p: int, settings: Group) -> np.ndarray:
+    """Response-kernel BOLD after every p-th of the 4 ms means in drive."""
+    tau_s, tau_f, k_1, v_0 = (settings.get(*item) for item in VOLTERRA.items())
+    t, omega = 0.004 * np.arange(len(drive)), np.sqrt(1 / tau_f - 1 / (2 * tau_s) ** 2)
+    kernel = np.exp(-t / (2 * tau_s)) * np.sin(omega * t) / (3 * omega)
+    ends = range(p, len(drive) + 1, p)
+    sums = [np.tensordot(kernel[: m - 1][::-1], drive[: m - 1], axes=1) for m in ends]
+    return k_1 * v_0 * (np.reshape(sums, (len(ends), *drive.shape[1:])) - 1)
+
+
+def lead_field(job: Job, settings: Group) -> np.ndarray:
+    """[sensor, node]"""
+    gain = np.atleast_2d(job.array(settings["gain"]))
+    if "region_mapping" in settings:
+        region = job.array(settings["region_mapping"]).ravel()
+        gain = gain @ (region[:, None] == np.arange(job.n_nodes))
+    return gain - gain.mean(axis=0) if settings.get("reference") == "average" else gain
+
+
+def samples(job: Job, trajectory: Trajectory, settings: Group, p: int) -> np.ndarray:
+    if settings["kind"] == "weights":
+        return np.reshape(trajectory.weights[p::p], (-1, 1, len(job.weight)))
+    series = observed(job, trajectory, settings)
+    match settings["kind"]:
+        case "raw" | "subsample" | "coupling":
+            return every(series, p)
+        case "temporal_average":
+            return means(series, p)
+        case "global_average":
+            return every(series, p).mean(axis=2, keepdims=True)
+        case "spatial_average":
+            groups = job.per_node("", settings["groups"])
+            member = groups[:, None] == np.arange(groups.max() + 1)
+            return every(series, p) @ member / member.sum(axis=0)
+        case "projection":
+            return means(series, p) @ lead_field(job, settings).T
+        case "bold":
+            return every(balloon(means(series, job.steps(1.0)), settings), p // job.steps(1.0))
+        case "bold_kernel":
+            return volterra(means(series, job.steps(4.0)), p // job.steps(4.0), settings)
+    raise ValueError(f"unknown monitor kind {settings['kind']}")
+
+
+def record(job: Job, trajectory: Trajectory, settings: Group) -> tuple[np.ndarray, np.ndarray]:
+    """A monitor's times and samples."""
+    period = settings.get("period", job.dt)
+    data = samples(job, trajectory, settings, job.steps(period))
+    centred = settings["kind"] in ("temporal_average", "projection")
+    time = (np.arange(1, len(data) + 1) - 0.5 * centred) * period
+    kept = time > settings.get("discard", 0.0) + 1e-6 * job.dt  # 3 * 0.1 is not above 0.3
+    return time[kept], data[kept]
