@@ -69,8 +69,8 @@ enum {
 enum { AXN_CLIP_NONE = 0, AXN_CLIP_NEGATIVES = 1, AXN_CLIP_POSITIVES = 2 }; /* which become 0 */
 
 /* For every item k, in one launch: y = clip(decay[k] * y + alpha[k] * (a * x)), where a and x are
- * broadcast. alpha, decay and clip may be NULL, for 1, 1 and AXN_CLIP_NONE. An element of y may be
- * written only once, and read only as the very element of a or x that it is computed from. To
+ * broadcast. alpha, decay and clip may be NULL, for 1, 1 and AXN_CLIP_NONE. No y may overlap
+ * another, or an a or x, except that an item's a or x may be its y, element for element. To
  * repeat a launch without checking it again, use a plan. */
 AXN_API axn_status axn_elementwise_inc(const axn_ragged *a, const axn_ragged *x, axn_ragged *y,
                                        const float *alpha, const float *decay, const int32_t *clip,
@@ -88,13 +88,14 @@ AXN_API axn_status axn_signal_plan_create(axn_ragged *signals, axn_signal_plan *
 AXN_API void axn_signal_plan_free(axn_signal_plan *plan);
 
 /* Adds an elementwise_inc that reads items a and x, and sets, increments or updates item y. A set
- * always overwrites, an increment never does, and an update does if flags say so. */
+ * always overwrites, an increment never does, and an update does if flags say so. An element
+ * has at most one setter and one updater. */
 AXN_API axn_status axn_signal_plan_add(axn_signal_plan *plan, axn_signal_role role, int64_t a,
                                        int64_t x, int64_t y, float alpha, float decay, int32_t clip,
                                        unsigned flags, axn_error *err);
 
-/* Orders the operators, unless that is done, and counts a step's launches. A cycle, or two setters
- * or two updaters of an element, is an error. n_launches may be NULL. */
+/* Orders the operators, unless that is done, and counts a step's launches. A cycle is an error.
+ * n_launches may be NULL. */
 AXN_API axn_status axn_signal_plan_build(axn_signal_plan *plan, int64_t *n_launches,
                                          axn_error *err);
 

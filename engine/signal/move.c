@@ -21,6 +21,8 @@ static int64_t count_patches(const move_job *job) {
 
 axn_status axn_ops_gather(axn_ops *ops, axn_span in, int rank, const int64_t *extents,
                           const int64_t *strides, axn_span out, axn_error *err) {
+    for (int d = 0; d < rank; d++)
+        if (extents[d] == 0) return AXN_OK;
     move_axis axes[MAX_MOVE_AXES + 1];
     int count = simplify(rank, extents, strides, axes);
     int contiguous = count - 1;
@@ -31,7 +33,6 @@ axn_status axn_ops_gather(axn_ops *ops, axn_span in, int rank, const int64_t *ex
 
     int64_t size = 1;
     for (int d = count - 1; d >= 0; size *= axes[d--].extent) axes[d].out = size;
-    if (size == 0) return AXN_OK;
 
     move_job job = {.in_start = in.start, .out_start = out.start, .columns = axes[count - 1]};
     int row_axis = transposing ? contiguous : count - 2;

@@ -56,3 +56,6 @@ axn_status axn_ops_transpose(axn_ops *ops, axn_span in, int rank, const int64_t 
  * the row's position, and the sum is blocked, so that a million terms do not drift. */
 axn_status axn_ops_dot_ordered(axn_ops *ops, axn_span a, axn_span b, int64_t m, int64_t k,
                                int64_t n, axn_span out, axn_error *err);
+
+/* Whether axn_matrix_dot() has BLAS or cuBLAS on this device. The first call loads it. */
+bool axn_ops_has_blas(axn_ops *ops);

@@ -1,0 +1,34 @@
+/* Which elements of a buffer an item covers. Items here have been checked to lie in the buffer. */
+#pragma once
+
+#include "axonal_operators.h"
+#include "base/error.h"
+
+typedef struct axn_range {
+    int64_t from, to;
+} axn_range;
+
+/* From the item's lowest address to just past its highest; [0, 0) if it is empty. */
+axn_range axn_item_range(axn_item item);
+
+/* Whether two of the item's elements have one address. */
+bool axn_item_repeats(axn_item item);
+
+static inline bool axn_ranges_meet(axn_range a, axn_range b) {
+    return MAX(a.from, b.from) < MIN(a.to, b.to);
+}
+
+/* A set of addresses within a range, a bit for each. It tells true overlaps from interleaving, in
+ * time that is linear in the items' sizes. */
+typedef struct axn_footprint {
+    axn_range range;
+    uint64_t *bits;
+} axn_footprint;
+
+axn_status axn_footprint_init(axn_footprint *footprint, axn_range range, axn_error *err);
+void axn_footprint_clear(axn_footprint *footprint);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(axn_footprint, axn_footprint_clear)
+
+bool axn_footprint_touches(const axn_footprint *footprint, axn_item item);
+void axn_footprint_add(axn_footprint *footprint, axn_item item);
+void axn_footprint_remove(axn_footprint *footprint, axn_item item);
