@@ -13,3 +13,6 @@
 #define AXN_MAX_EXPRESSION_DEPTH 200
 #define AXN_MAX_EXPRESSION_NODES 20000 /* of one config, with terms and functions written out */
 #define AXN_MAX_UNPACKED_BYTES (16LL << 30)
+#define AXN_MAX_CONFIG_BYTES (16 << 20)
+#define AXN_MAX_CONFIG_DEPTH 32
+#define AXN_MAX_GROUP_SETTINGS 5000
