@@ -31,10 +31,15 @@ void axn_sparse_free(axn_sparse *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_array, axn_array_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_sparse, axn_sparse_free)
 
+/* The file or folder that a reference names, without its ":name". Free it with g_free(). */
+char *axn_reference_path(const char *reference, const char *folder);
+
 axn_status axn_array_read(const char *reference, const char *folder, axn_array **out,
                           axn_error *err);
 
-/* Reads any matrix. A sparse file is never made dense on the way. */
+/* Reads any matrix. A sparse file is never made dense on the way. Meant for square matrices: a
+ * first row or column of a text table that only counts 0, 1, 2... is dropped if that makes it so.
+ */
 axn_status axn_sparse_read(const char *reference, const char *folder, axn_sparse **out,
                            axn_error *err);
 

@@ -1,0 +1,32 @@
+/* One reader for each format. Their messages give the place and the cause; the caller adds the
+ * file. A name of NULL asks a container for its only array. */
+#pragma once
+
+#include "io/read/content.h"
+#include "io/read/stream.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
+
+/* Reads text, .npy or Matrix Market, whichever the stream holds. */
+axn_status axn_read_stream(axn_stream *stream, axn_content *out, axn_error *err);
+
+axn_status axn_read_text(axn_stream *stream, axn_content *out, axn_error *err);
+axn_status axn_read_npy(axn_stream *stream, axn_content *out, axn_error *err);
+axn_status axn_read_market(axn_stream *stream, axn_content *out, axn_error *err);
+axn_status axn_read_hdf5(const char *path, const char *name, axn_content *out, axn_error *err);
+axn_status axn_read_mat(const char *path, const char *name, axn_content *out, axn_error *err);
+
+/* Reads .npz, SciPy's sparse .npz, or one member of any other zip. */
+axn_status axn_read_zip(const char *path, const char *name, axn_content *out, axn_error *err);
+
+bool axn_is_hdf5(const char *path);
+bool axn_is_scipy_sparse(zip_t *zip);
+axn_status axn_read_scipy_sparse(zip_t *zip, axn_content *out, axn_error *err);
+
+axn_status axn_zip_open(const char *path, zip_t **out, axn_error *err);
+
+/* Whether a path in an archive is a folder, or a hidden file such as macOS adds. */
+bool axn_is_clutter(const char *member);
+
+/* Finds name among names, or the only one if name is NULL. A refusal lists them. */
+axn_status axn_choose_array(const GPtrArray *names, const char *name, guint *index, axn_error *err);

@@ -1,0 +1,203 @@
+#include "io/read/layout.h"
+
+#include <string.h>
+
+/* A line as one separator would split it. */
+typedef struct shape {
+    int64_t count;   /* cells */
+    int64_t margin;  /* empty cells at the start */
+    int64_t lead;    /* empty and text cells at the start */
+    int64_t n_text;  /* text cells */
+    int64_t n_whole; /* whole numbers */
+    bool is_data;    /* a label at most, and then numbers, sound or not */
+    double first;    /* the first value */
+    bool rises;      /* each value is a whole number above the one before */
+    bool counts;     /* the values count from 0 or 1 */
+} shape;
+
+typedef struct reading {
+    char separator;
+    shape *lines;
+    int n_lines;
+    int typical; /* a line of the commonest kind of data */
+    int score;
+} reading;
+
+static int64_t n_values(const shape *line) { return line->count - line->lead; }
+
+static bool alike(const shape *a, const shape *b) {
+    return a->is_data && b->is_data && n_values(a) == n_values(b) && !a->n_text == !b->n_text;
+}
+
+/* DSI Studio's connectograms put each region's size before its label. */
+static bool is_connectogram(const char *first_line) {
+    return g_str_has_prefix(first_line, "data\tdata\t");
+}
+
+static shape measure(const axn_cells *row, char separator, int64_t skipped) {
+    const axn_cell *cells = row->items;
+    shape s = {.count = row->count, .margin = MIN(skipped, row->count), .rises = true};
+    while (s.margin < s.count && cells[s.margin].kind == AXN_CELL_EMPTY) s.margin++;
+    for (s.lead = s.margin; s.lead < s.count && cells[s.lead].kind == AXN_CELL_TEXT;) s.lead++;
+    for (int64_t j = s.margin; j < s.count; j++) {
+        s.n_text += cells[j].kind == AXN_CELL_TEXT;
+        s.n_whole += cells[j].kind == AXN_CELL_WHOLE;
+        if (j > s.lead) s.rises &= cells[j].value > cells[j - 1].value;
+    }
+    if (s.lead == s.count) return s;
+    s.first = cells[s.lead].value;
+    s.rises &= s.n_whole == n_values(&s);
+    s.counts = s.rises && (s.first == 0 || s.first == 1) &&
+               cells[s.count - 1].value == s.first + (double)(n_values(&s) - 1);
+    s.is_data = s.n_text == s.lead - s.margin && (s.n_text <= 1 || separator == AXN_BLANKS);
+    /* 0,05 is one number, not two. */
+    if (separator == ',' && s.count == 2 && s.n_whole == 2 && cells[1].length > 1 &&
+        cells[1].start[0] == '0')
+        s.is_data = false;
+    return s;
+}
+
+static axn_status read_with(char **lines, reading *r, axn_error *err) {
+    g_auto(axn_cells) row = {0};
+    for (int i = 0; i < r->n_lines; i++) {
+        AXN_TRY(axn_cells_split(&row, lines[i], r->separator, err));
+        r->lines[i] = measure(&row, r->separator, is_connectogram(lines[0]));
+    }
+    for (int i = 0; i < r->n_lines; i++) {
+        int score = 0;
+        for (int k = 0; k < r->n_lines; k++) score += alike(&r->lines[i], &r->lines[k]);
+        if (score == 0 || score < r->score) continue;
+        r->score = score;
+        r->typical = i;
+    }
+    /* Blanks would swallow the empty cells of a table with tabs, and so seem to fit it better. */
+    if (r->separator == '\t' && r->score && r->lines[r->typical].count > 1) r->score *= 2;
+    return AXN_OK;
+}
+
+static bool fits_better(const reading *a, const reading *b) {
+    if (a->score != b->score) return a->score > b->score;
+    return a->score && n_values(&a->lines[a->typical]) > n_values(&b->lines[b->typical]);
+}
+
+/* Whether the first values of the lines from `from` on are whole numbers that could be an index. */
+static bool first_column_counts(const reading *r, int from) {
+    double expected = -1;
+    for (int i = from; i < r->n_lines; i++) {
+        if (r->lines[i].count == 0) continue;
+        if (expected < 0) expected = r->lines[i].first == 1;
+        if (r->lines[i].first != expected++) return false;
+    }
+    return expected > 0;
+}
+
+static int next_filled(const reading *r, int line) {
+    do line++;
+    while (line < r->n_lines && r->lines[line].count == 0);
+    return line;
+}
+
+/* Whether line i is a header of region numbers above a column of labels or the same numbers. */
+static bool is_numbered_header(const reading *r, int i) {
+    int next = next_filled(r, i);
+    if (next == r->n_lines || !r->lines[i].is_data || !r->lines[i].rises) return false;
+    const shape *line = &r->lines[i], *below = &r->lines[next];
+    if (!below->is_data || n_values(line) != n_values(below) - !below->n_text) return false;
+    if (below->n_text) return !line->n_text;
+    if (line->margin > below->margin) return true;
+    if (line->n_text) return n_values(line) > 1 && line->first == below->first;
+    return line->counts && first_column_counts(r, next);
+}
+
+/* A line above the data that is mostly numbers is a faulty row, which must not pass for a title. */
+static bool is_title(const shape *line, const shape *body) {
+    int64_t filled = line->count - line->margin;
+    if (line->count == 0) return true;
+    if (line->n_text == 0 || alike(line, body)) return false;
+    return 2 * line->n_text >= filled || 2 * (filled - line->n_text) < n_values(body);
+}
+
+static void find_header(const reading *r, axn_layout *layout) {
+    const shape *body = &r->lines[r->typical];
+    for (int i = layout->first_row - 1; i >= 0 && layout->header < 0; i--) {
+        const shape *line = &r->lines[i];
+        int64_t spare = line->count - layout->margin - layout->width;
+        bool lacks_corner = spare == -1 && line->margin == layout->margin && layout->width > 2;
+        if (line->count == 0) continue;
+        if (layout->has_labels) {
+            if (spare == 0 || spare == 1) layout->header = i;
+        } else if ((spare == 0 && line->margin == layout->margin + 1) ||
+                   (lacks_corner && first_column_counts(r, layout->first_row))) {
+            layout->header = i;
+            layout->has_labels = true;
+            layout->width = n_values(body) - 1;
+        } else if (spare == 0) {
+            layout->header = i;
+        }
+    }
+}
+
+static void arrange(const reading *r, bool connectogram, axn_layout *layout) {
+    const shape *body = &r->lines[r->typical];
+    *layout = (axn_layout){.separator = r->separator,
+                           .margin = (int)body->margin,
+                           .margin_has_sizes = connectogram,
+                           .has_labels = body->n_text > 0,
+                           .width = n_values(body),
+                           .header = -1};
+    int first = connectogram;
+    while (first < r->typical && !is_numbered_header(r, first) && is_title(&r->lines[first], body))
+        first++;
+    layout->first_row = first;
+    if (first < r->n_lines && is_numbered_header(r, first)) {
+        layout->header = first;
+        layout->first_row = next_filled(r, first);
+        layout->margin = (int)r->lines[layout->first_row].margin;
+        layout->has_labels = true;
+        layout->width = n_values(&r->lines[first]);
+        return;
+    }
+    for (int i = first; i < r->n_lines; i++)
+        if (r->lines[i].is_data) layout->margin = (int)MIN(layout->margin, r->lines[i].margin);
+    if (!layout->has_labels) layout->width = body->count - layout->margin;
+    find_header(r, layout);
+}
+
+/* Where no line is data, the reading with the most numbers gives the most helpful message. */
+static void arrange_faulty(const reading *readings, size_t n_readings, axn_layout *layout) {
+    int64_t most = -1;
+    for (const reading *r = readings; r < readings + n_readings; r++)
+        for (int i = 0; i < r->n_lines; i++) {
+            const shape *line = &r->lines[i];
+            if (line->count - line->margin - line->n_text <= most) continue;
+            most = line->count - line->margin - line->n_text;
+            *layout = (axn_layout){
+                .separator = r->separator, .width = line->count, .first_row = i, .header = -1};
+        }
+}
+
+axn_status axn_layout_find(char **lines, int n_lines, axn_layout *layout, axn_error *err) {
+    static const char separators[] = {'\t', ';', '|', ',',
+                                      AXN_BLANKS}; /* a tie goes to the first */
+    reading readings[sizeof separators], *best = readings;
+    g_autofree shape *shapes = g_new0(shape, sizeof separators * (size_t)n_lines);
+    for (size_t k = 0; k < sizeof separators; k++) {
+        readings[k] = (reading){
+            .separator = separators[k], .lines = shapes + k * (size_t)n_lines, .n_lines = n_lines};
+        AXN_TRY(read_with(lines, &readings[k], err));
+        if (fits_better(&readings[k], best)) best = &readings[k];
+    }
+    if (best->score)
+        arrange(best, is_connectogram(lines[0]), layout);
+    else
+        arrange_faulty(readings, sizeof separators, layout);
+    return AXN_OK;
+}
+
+int64_t axn_layout_first_value(const axn_layout *layout, const axn_cells *row) {
+    int64_t first = layout->margin + layout->has_labels;
+    if (layout->has_labels && layout->separator == AXN_BLANKS)
+        while (first < row->count - layout->width && row->items[first].kind == AXN_CELL_TEXT)
+            first++;
+    return first;
+}
