@@ -28,3 +28,12 @@ foreach(source IN LISTS python_sources)
   set_tests_properties(${name} PROPERTIES LABELS "python;${CMAKE_MATCH_1}"
     ENVIRONMENT "AXONAL_BUILD=${PROJECT_BINARY_DIR};AXONAL_CACHE=${PROJECT_BINARY_DIR}/kernel-cache")
 endforeach()
+
+# Stand-ins for NVIDIA's libraries, under their names.
+add_library(mock_cuda SHARED device/mock/cuda.c)
+add_library(mock_cublas SHARED device/mock/cublas.c)
+target_link_libraries(mock_cuda PUBLIC axonal_dependencies)
+target_link_libraries(mock_cublas PRIVATE mock_cuda)
+set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
+set_target_properties(mock_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY mock)
+add_dependencies(device_mock_cuda mock_cublas)

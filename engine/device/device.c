@@ -4,7 +4,7 @@
 #include "device/driver.h"
 
 static const axn_driver *const drivers[] = {
-    [AXN_CPU] = &axn_cpu_driver, [AXN_CUDA] = NULL, [AXN_OPENCL] = &axn_opencl_driver};
+    [AXN_CPU] = &axn_cpu_driver, [AXN_CUDA] = &axn_cuda_driver, [AXN_OPENCL] = &axn_opencl_driver};
 
 const char *axn_device_kind_name(axn_device_kind kind) {
     static const char *const names[] = {
@@ -14,7 +14,6 @@ const char *axn_device_kind_name(axn_device_kind kind) {
 
 axn_status axn_device_count(axn_device_kind kind, int *count, axn_error *err) {
     *count = 0;
-    if (!drivers[kind]) return axn_fail(err, AXN_ERR_DEVICE, "this back end is not built in");
     axn_status status = drivers[kind]->count(count, err);
     if (status != AXN_OK) {
         *count = 0;

@@ -18,10 +18,13 @@ axn_status axn_library_bind(void *library, const char *const *names, void *table
 static void *open_in_toolkit(const char *file) {
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     const char *roots[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), "/usr/local/cuda"};
-    for (size_t i = 0; !library && i < G_N_ELEMENTS(roots); i++) {
+    const char *folders[] = {"lib64", "lib"};
+    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
         if (!roots[i] || !*roots[i]) continue;
-        g_autofree char *path = g_build_filename(roots[i], "lib64", file, NULL);
-        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        for (size_t j = 0; !library && j < G_N_ELEMENTS(folders); j++) {
+            g_autofree char *path = g_build_filename(roots[i], folders[j], file, NULL);
+            library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        }
     }
     return library;
 }
