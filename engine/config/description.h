@@ -51,6 +51,8 @@ typedef struct axn_connectome {
     double *length;     /* [n_edges] mm, or NULL for no delays */
 } axn_connectome;
 
+void axn_connectome_clear(axn_connectome *connectome);
+
 typedef struct axn_surface {
     int32_t *region;   /* [n_nodes] of each vertex; every region has one at least */
     axn_sparse *local; /* [n_nodes, n_nodes] weight from column to row */

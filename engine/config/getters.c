@@ -47,8 +47,8 @@ axn_status axn_check_symbols(axn_setting *group, const char *const *keys,
         g_free(setting->name);
         setting->name = g_strdup(names[slot]);
     }
-    for (int slot = 0, next = 0; slot < n_names; slot++)
-        if (slots[slot]) group->children->pdata[next++] = slots[slot];
+    g_strfreev(group->keys);
+    group->keys = g_strdupv((char **)names);
     return AXN_OK;
 }
 

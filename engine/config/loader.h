@@ -1,6 +1,7 @@
 /* What the readers of a config's sections share. */
 #pragma once
 
+#include "config/catalogue.h"
 #include "config/description.h"
 #include "config/settings.h"
 #include "expr/parse.h"
@@ -16,6 +17,7 @@ typedef struct axn_loader {
     axn_description *description; /* so far */
     axn_setting *root;
     const char *folder; /* where relative files start */
+    GHashTable *summed; /* paths whose checksums are recorded */
     GArray *knob_rules; /* axn_knob_rule, of each knob */
     GPtrArray *given;   /* of each parameter: the user's axn_setting, or NULL for a default */
     GPtrArray *swept;   /* of each axis: the paths that it varies, as a string vector */
@@ -23,7 +25,8 @@ typedef struct axn_loader {
     axn_setting *model; /* the model's file */
     axn_scope *scope;   /* the model's variables, parameters, inputs, functions and terms */
     char **variable_names;
-    axn_expr *sent; /* [n_inputs] of VARIABLE: what each coupling input is made from */
+    axn_setting *file_axis; /* the sweep's axis over connectomes, or NULL */
+    axn_expr *sent;         /* [n_inputs] of VARIABLE: what each coupling input is made from */
 } axn_loader;
 
 /* ---- The sections, in the order of loading. */
@@ -47,6 +50,7 @@ axn_status axn_load_array(axn_loader *loader, const axn_setting *file, axn_array
                           axn_error *err);
 axn_status axn_load_sparse(axn_loader *loader, const axn_setting *file, axn_sparse **out,
                            axn_error *err);
+char *axn_shape_text(const axn_array *array); /* such as "[76, 2]"; free it with g_free() */
 axn_status axn_record_checksum(axn_loader *loader, const axn_setting *file, axn_error *err);
 
 /* ---- Labels (labels.c). */
@@ -62,7 +66,15 @@ axn_status axn_label_order(char **wanted, char **labels, int32_t **order, axn_er
 /* Whether labels only number the rows, as 0, 1, 2 or V1, V2, V3 do. */
 bool axn_labels_are_positions(char **labels);
 
-/* ---- Knobs, parameters and per-node values (values.c, per_node.c). */
+/* Finds a label exactly, or else whatever its letter case and word separators. */
+typedef struct axn_label_index axn_label_index;
+enum { AXN_LABEL_ABSENT = -1, AXN_LABEL_AMBIGUOUS = -2 };
+axn_label_index *axn_label_index_new(char **labels);
+void axn_label_index_free(axn_label_index *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_label_index, axn_label_index_free)
+int32_t axn_label_find(const axn_label_index *index, const char *label);
+
+/* ---- Knobs, parameters and per-node values (knobs.c, per_node.c). */
 
 int axn_add_knob(axn_loader *loader, const char *path, double value, axn_knob_rule rule);
 
@@ -89,6 +101,19 @@ axn_status axn_load_per_node(axn_loader *loader, axn_setting *setting, double fa
 /* Reads a file of whole numbers from 0 to below n_regions, one for each vertex. */
 axn_status axn_load_region_mapping(axn_loader *loader, const axn_setting *file, int32_t **region,
                                    int32_t *n_vertices, axn_error *err);
+
+/* Declares the parameters of a model or coupling file in scope, with the values that the config's
+ * group gives them. keys are the group's other settings. */
+axn_status axn_load_declared(axn_loader *loader, axn_setting *declared, axn_setting *group,
+                             const char *const *keys, axn_scope *scope, axn_error *err);
+
+/* Reads the built-in or user's file that a group's name or file points to (definition.c). */
+axn_status axn_load_definition(axn_loader *loader, axn_setting *group, axn_family family,
+                               axn_setting **definition, char **text, axn_error *err);
+
+/* Refuses an expression that depends on a coupling or surface input (model.c). */
+axn_status axn_check_state_only(const axn_description *d, const axn_setting *setting, axn_expr expr,
+                                axn_error *err);
 
 /* ---- Small things (loader.c). */
 

@@ -13,6 +13,7 @@ void axn_setting_free(axn_setting *setting) {
     if (setting->children) g_ptr_array_unref(setting->children);
     g_free(setting->name);
     g_free(setting->text);
+    g_strfreev(setting->keys);
     g_free(setting);
 }
 
@@ -73,12 +74,24 @@ void axn_setting_make_list(axn_setting *setting) {
     setting->type = AXN_SETTING_LIST;
     setting->children = NULL;
     setting->text = NULL;
+    setting->keys = NULL;
     axn_setting *element = axn_setting_add(setting, NULL, value.type);
     *element = value;
     element->name = NULL;
     element->parent = setting;
     for (int i = 0; i < axn_setting_count(element); i++)
         axn_setting_at(element, i)->parent = element;
+}
+
+char **axn_setting_names(const axn_setting *group) {
+    char **names = g_new0(char *, axn_setting_count(group) + 1);
+    for (int i = 0; i < axn_setting_count(group); i++)
+        names[i] = g_strdup(axn_setting_at(group, i)->name);
+    return names;
+}
+
+bool axn_setting_is_given(const axn_setting *setting) {
+    return setting && (setting->line || setting->overridden);
 }
 
 static void append_path(GString *path, const axn_setting *setting) {
@@ -100,7 +113,7 @@ char *axn_setting_path(const axn_setting *setting) {
 char *axn_setting_place(const axn_setting *setting) {
     g_autofree char *path = axn_setting_path(setting);
     const axn_setting *written = setting, *root = setting;
-    while (written->parent && !written->line && !written->overridden) written = written->parent;
+    while (written->parent && !axn_setting_is_given(written)) written = written->parent;
     while (root->parent) root = root->parent;
     if (setting == root) return g_strdup(root->name);
     if (written->overridden) return g_strdup_printf("--set %s", path);

@@ -25,6 +25,7 @@ typedef struct axn_setting {
     char *text;
     int line;        /* 0 if it is not from the file */
     bool overridden; /* it comes from --set */
+    char **keys;     /* of a checked group: what it may hold, in the resolved config's order */
 } axn_setting;
 
 /* name stands in messages. */
@@ -55,8 +56,10 @@ axn_setting *axn_setting_add(axn_setting *parent, const char *name, axn_setting_
 axn_setting *axn_setting_add_real(axn_setting *parent, const char *name, double value);
 axn_setting *axn_setting_add_text(axn_setting *parent, const char *name, const char *text);
 void axn_setting_remove(axn_setting *setting);
-void axn_setting_make_list(axn_setting *setting);   /* anything else becomes a list of one */
-char *axn_setting_path(const axn_setting *setting); /* such as "sweep[0].count" */
+void axn_setting_make_list(axn_setting *setting);      /* anything else becomes a list of one */
+char **axn_setting_names(const axn_setting *group);    /* free them with g_strfreev() */
+bool axn_setting_is_given(const axn_setting *setting); /* by the user, not by default */
+char *axn_setting_path(const axn_setting *setting);    /* such as "sweep[0].count" */
 
 /* ---- Messages, as "FILE:LINE: PATH: text". */
 
@@ -78,7 +81,7 @@ axn_status axn_refuse_unknown(const axn_setting *setting, const char *what, cons
 #define AXN_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Refuses anything but a group whose settings are among keys, in any letter case. Gives them
- * the spelling and order of keys. */
+ * the spelling of keys, and their order in the resolved config. */
 axn_status axn_check_keys(axn_setting *group, const char *const *keys, axn_error *err);
 
 /* The same for a group that may also hold symbols (parameters, variables), whose case counts. */

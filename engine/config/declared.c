@@ -1,0 +1,76 @@
+/* The parameters that a model or coupling file declares, and the values a config gives them. */
+#include "config/loader.h"
+
+/* setting is the config's value, or an empty setting that takes the default. */
+static axn_status load_one(axn_loader *loader, axn_setting *standard, bool is_switch,
+                           axn_setting *setting, const char *name, axn_scope *scope,
+                           axn_error *err) {
+    bool boolean = standard->type == AXN_SETTING_BOOLEAN;
+    axn_range range = boolean ? AXN_ZERO_OR_ONE : AXN_ANY;
+    double fallback;
+    AXN_TRY(axn_as_real(standard, range, &fallback, err));
+    if (setting->type == AXN_SETTING_EMPTY) {
+        setting->real = fallback;
+        setting->type = AXN_SETTING_REAL;
+        setting->overridden = false;
+    }
+    if (is_switch && setting->type == AXN_SETTING_BOOLEAN) setting->type = AXN_SETTING_REAL;
+    int index;
+    AXN_TRY(axn_load_parameter(loader, setting, fallback, range, &index, err));
+    loader->description->parameters[index].is_switch = is_switch || boolean;
+    axn_expr symbol = axn_expr_symbol(axn_scope_pool(scope), AXN_PARAMETER, index);
+    return axn_blame(standard, axn_scope_define(scope, name, symbol, err), err);
+}
+
+static axn_status load_list(axn_loader *loader, axn_setting *standard, bool is_switch,
+                            axn_setting *list, axn_scope *scope, axn_error *err) {
+    int count = axn_setting_count(standard), given = axn_setting_count(list);
+    if (list->type == AXN_SETTING_EMPTY) list->type = AXN_SETTING_LIST;
+    bool may_be_short = !axn_setting_is_given(list);
+    if (list->type != AXN_SETTING_LIST || given > count || (given < count && !may_be_short))
+        return axn_refuse(list, err, "must be a list of %d values", count);
+    for (int i = 0; i < count; i++) {
+        if (i >= given) axn_setting_add(list, NULL, AXN_SETTING_EMPTY);
+        g_autofree char *name = g_strdup_printf("%s[%d]", list->name, i);
+        AXN_TRY(load_one(loader, axn_setting_at(standard, i), is_switch, axn_setting_at(list, i),
+                         name, scope, err));
+    }
+    return AXN_OK;
+}
+
+static axn_status load_declaration(axn_loader *loader, axn_setting *declaration, axn_setting *group,
+                                   axn_scope *scope, axn_error *err) {
+    axn_setting *standard = declaration;
+    bool is_switch = false;
+    if (declaration->type == AXN_SETTING_GROUP) {
+        const char *text;
+        AXN_TRY(
+            axn_check_keys(declaration, AXN_NAMES("default", "unit", "meaning", "switch"), err));
+        AXN_TRY(axn_require(declaration, "default", &standard, err));
+        AXN_TRY(axn_get_text(declaration, "unit", "", &text, err));
+        AXN_TRY(axn_get_text(declaration, "meaning", "", &text, err));
+        AXN_TRY(axn_get_boolean(declaration, "switch", false, &is_switch, err));
+    }
+    axn_setting *setting = axn_setting_find(group, declaration->name);
+    if (!setting) setting = axn_setting_add(group, declaration->name, AXN_SETTING_EMPTY);
+    if (standard->type == AXN_SETTING_LIST)
+        return load_list(loader, standard, is_switch, setting, scope, err);
+    return load_one(loader, standard, is_switch, setting, declaration->name, scope, err);
+}
+
+axn_status axn_load_declared(axn_loader *loader, axn_setting *declared, axn_setting *group,
+                             const char *const *keys, axn_scope *scope, axn_error *err) {
+    if (declared) AXN_TRY(axn_check_group(declared, err));
+    if (axn_setting_count(declared) > AXN_MAX_PARAMETERS)
+        return axn_refuse(declared, err, "the parameters pass the limit of %d", AXN_MAX_PARAMETERS);
+    for (const char *const *key = keys; *key; key++) {
+        const axn_setting *clash = axn_setting_find_any_case(declared, *key);
+        if (clash)
+            return axn_refuse(clash, err, "configs use this name themselves; choose another");
+    }
+    g_auto(GStrv) names = axn_setting_names(declared);
+    AXN_TRY(axn_check_symbols(group, keys, (const char **)names, err));
+    for (int i = 0; i < axn_setting_count(declared); i++)
+        AXN_TRY(load_declaration(loader, axn_setting_at(declared, i), group, scope, err));
+    return AXN_OK;
+}

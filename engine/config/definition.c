@@ -1,0 +1,70 @@
+/* Finding and opening model and coupling files, built-in or the user's. */
+#include "config/definition.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "config/loader.h"
+#include "config/source.h"
+
+static const char *const folders[] = {
+    [AXN_MODELS] = "models/neural/", [AXN_COUPLINGS] = "models/coupling/"};
+
+char **axn_catalogue_names(axn_family family) {
+    GPtrArray *names = g_ptr_array_new();
+    for (const axn_embedded_file *file = axn_embedded_files; file->path; file++) {
+        if (!g_str_has_prefix(file->path, folders[family]) || !g_str_has_suffix(file->path, ".cfg"))
+            continue;
+        const char *name = file->path + strlen(folders[family]);
+        g_ptr_array_add(names, g_strndup(name, strlen(name) - strlen(".cfg")));
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
+}
+
+const char *axn_catalogue_source(axn_family family, const char *name) {
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *path = g_strconcat(folders[family], lower, ".cfg", NULL);
+    return axn_embedded_text(path);
+}
+
+axn_status axn_definition_parse(axn_family family, const char *text, const char *name,
+                                axn_setting **out, axn_error *err) {
+    AXN_TRY(axn_settings_parse(text, name, out, err));
+    AXN_TRY(axn_check_keys(*out,
+                           family == AXN_MODELS
+                               ? AXN_NAMES("title", "paper", "variables", "parameters", "inputs",
+                                           "locals", "functions", "terms", "derivatives", "observe")
+                               : AXN_NAMES("title", "paper", "parameters", "pre", "post"),
+                           err));
+    const char *unused;
+    AXN_TRY(axn_get_text(*out, "title", "", &unused, err));
+    return axn_get_text(*out, "paper", "", &unused, err);
+}
+
+static axn_setting *find_key(axn_setting *group, const char *key) {
+    axn_setting *setting = axn_setting_find_any_case(group, key);
+    if (setting) memcpy(setting->name, key, strlen(key) + 1);
+    return setting;
+}
+
+axn_status axn_load_definition(axn_loader *loader, axn_setting *group, axn_family family,
+                               axn_setting **definition, char **text, axn_error *err) {
+    AXN_TRY(axn_check_group(group, err));
+    axn_setting *name = find_key(group, "name"), *file = find_key(group, "file");
+    if (name && file) return axn_refuse(file, err, "give either name or file, not both");
+    if (!file) {
+        g_auto(GStrv) names = axn_catalogue_names(family);
+        int choice;
+        AXN_TRY(axn_get_choice(group, "name", NULL, (const char **)names, &choice, err));
+        *text = g_strdup(axn_catalogue_source(family, names[choice]));
+        g_autofree char *path = g_strconcat(folders[family], names[choice], ".cfg", NULL);
+        return axn_definition_parse(family, *text, path, definition, err);
+    }
+    const char *reference;
+    AXN_TRY(axn_as_text(file, &reference, err));
+    g_autofree char *path = axn_reference_path(reference, loader->folder);
+    AXN_TRY(axn_blame(file, axn_source_read(path, text, err), err));
+    AXN_TRY(axn_record_checksum(loader, file, err));
+    return axn_definition_parse(family, *text, path, definition, err);
+}

@@ -1,0 +1,11 @@
+/* Monitors that combine nodes. Each sets the monitor's width, gain and labels. */
+#pragma once
+
+#include "config/loader.h"
+
+axn_status axn_load_global_average(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                                   axn_error *err);
+axn_status axn_load_spatial_average(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                                    axn_error *err);
+axn_status axn_load_projection(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                               axn_error *err);

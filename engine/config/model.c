@@ -1,0 +1,203 @@
+/* model = { name or file; parameters }, and the model file behind it. */
+#include <string.h>
+
+#include "config/loader.h"
+
+static axn_status get_members(axn_setting *file, const char *key, int most, axn_setting **group,
+                              axn_error *err) {
+    *group = axn_get_group(file, key);
+    AXN_TRY(axn_check_group(*group, err));
+    if (axn_setting_count(*group) <= most) return AXN_OK;
+    return axn_refuse(*group, err, "%d entries pass the limit of %d", axn_setting_count(*group),
+                      most);
+}
+
+static axn_status define(axn_loader *loader, const axn_setting *setting, axn_expr value,
+                         axn_error *err) {
+    return axn_blame(setting, axn_scope_define(loader->scope, setting->name, value, err), err);
+}
+
+static axn_status define_symbols(axn_loader *loader, const axn_setting *group, axn_symbol symbol,
+                                 axn_error *err) {
+    axn_description *d = loader->description;
+    for (int i = 0; i < axn_setting_count(group); i++) {
+        axn_expr value = symbol == AXN_LOCAL && !d->surface ? axn_expr_number(d->pool, 0)
+                                                            : axn_expr_symbol(d->pool, symbol, i);
+        AXN_TRY(define(loader, axn_setting_at(group, i), value, err));
+    }
+    return AXN_OK;
+}
+
+static axn_status load_initial_range(axn_setting *range, axn_variable *variable, axn_error *err) {
+    int count = axn_setting_count(range);
+    if (count != 1 && count != 2) return axn_refuse(range, err, "expected [lowest, highest]");
+    double *ends = variable->initial_range;
+    AXN_TRY(axn_as_real(axn_setting_at(range, 0), AXN_ANY, &ends[0], err));
+    AXN_TRY(axn_as_real(axn_setting_at(range, count - 1), AXN_ANY, &ends[1], err));
+    return ends[0] <= ends[1] ? AXN_OK : axn_refuse(range, err, "the lowest value comes first");
+}
+
+static axn_status load_variable(axn_setting *group, axn_variable *variable, axn_error *err) {
+    *variable = (axn_variable){.name = g_strdup(group->name),
+                               .lower = -INFINITY,
+                               .upper = INFINITY,
+                               .initial = -1,
+                               .sigma = -1};
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("initial", "min", "max", "unit", "meaning"), err));
+    const char *text;
+    AXN_TRY(axn_get_text(group, "meaning", "", &text, err));
+    AXN_TRY(axn_get_text(group, "unit", "", &text, err));
+    variable->unit = g_strdup(text);
+    axn_setting *lower = axn_setting_find(group, "min"), *upper = axn_setting_find(group, "max");
+    if (lower) AXN_TRY(axn_as_real(lower, AXN_ANY, &variable->lower, err));
+    if (upper) AXN_TRY(axn_as_real(upper, AXN_ANY, &variable->upper, err));
+    if (variable->lower > variable->upper) return axn_refuse(group, err, "min is above max");
+    axn_setting *range = axn_get_list(group, "initial");
+    if (range) return load_initial_range(range, variable, err);
+    variable->initial_range[0] = CLAMP(0, variable->lower, variable->upper);
+    variable->initial_range[1] = variable->initial_range[0];
+    return AXN_OK;
+}
+
+static axn_status load_variables(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    axn_setting *group;
+    AXN_TRY(get_members(loader->model, "variables", AXN_MAX_VARIABLES, &group, err));
+    int count = axn_setting_count(group);
+    if (count == 0) return axn_refuse(group, err, "a model needs at least one variable");
+    if (axn_setting_find(group, "history"))
+        return axn_refuse(group, err, "configs use the name 'history' themselves; choose another");
+    loader->variable_names = axn_setting_names(group);
+    d->variables = g_new0(axn_variable, count);
+    for (int v = 0; v < count; v++)
+        AXN_TRY(load_variable(axn_setting_at(group, v), &d->variables[d->n_variables++], err));
+    return define_symbols(loader, group, AXN_VARIABLE, err);
+}
+
+/* Comes straight after the variables, so that what is sent can name nothing else. */
+static axn_status load_inputs(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    axn_setting *group;
+    AXN_TRY(get_members(loader->model, "inputs", AXN_MAX_VARIABLES, &group, err));
+    d->inputs = g_new0(axn_input, axn_setting_count(group));
+    loader->sent = g_new0(axn_expr, axn_setting_count(group));
+    for (int i = 0; i < axn_setting_count(group); i++) {
+        const axn_setting *input = axn_setting_at(group, i);
+        d->inputs[d->n_inputs++].name = g_strdup(input->name);
+        AXN_TRY(axn_load_expression(loader->scope, input, &loader->sent[i], err));
+    }
+    return define_symbols(loader, group, AXN_INPUT, err);
+}
+
+static axn_status load_function(axn_loader *loader, axn_setting *group, axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("arguments", "value", "unit", "meaning"), err));
+    const axn_setting *list = axn_get_list(group, "arguments");
+    g_autofree const char **arguments = g_new0(const char *, axn_setting_count(list) + 1);
+    for (int i = 0; i < axn_setting_count(list); i++)
+        AXN_TRY(axn_as_text(axn_setting_at(list, i), &arguments[i], err));
+    const char *body;
+    AXN_TRY(axn_get_text(group, "value", NULL, &body, err));
+    return axn_blame(axn_setting_find(group, "value"),
+                     axn_scope_define_function(loader->scope, group->name, arguments, body, err),
+                     err);
+}
+
+static axn_status load_term(axn_loader *loader, axn_setting *term, axn_error *err) {
+    axn_setting *value = term;
+    if (term->type == AXN_SETTING_GROUP) {
+        const char *text;
+        AXN_TRY(axn_check_keys(term, AXN_NAMES("value", "unit", "meaning"), err));
+        AXN_TRY(axn_get_text(term, "unit", "", &text, err));
+        AXN_TRY(axn_get_text(term, "meaning", "", &text, err));
+        AXN_TRY(axn_require(term, "value", &value, err));
+    }
+    axn_expr expr;
+    AXN_TRY(axn_load_expression(loader->scope, value, &expr, err));
+    return define(loader, term, expr, err);
+}
+
+static axn_status load_each(axn_loader *loader, const char *key,
+                            axn_status (*load)(axn_loader *, axn_setting *, axn_error *),
+                            axn_error *err) {
+    axn_setting *group;
+    AXN_TRY(get_members(loader->model, key, AXN_MAX_EXPRESSION_NODES, &group, err));
+    for (int i = 0; i < axn_setting_count(group); i++)
+        AXN_TRY(load(loader, axn_setting_at(group, i), err));
+    return AXN_OK;
+}
+
+static axn_status load_locals(axn_loader *loader, const axn_setting *locals, axn_error *err) {
+    axn_description *d = loader->description;
+    int count = axn_setting_count(locals);
+    g_autofree axn_expr *sent = g_new0(axn_expr, count);
+    for (int i = 0; i < count; i++) {
+        const axn_setting *local = axn_setting_at(locals, i);
+        AXN_TRY(axn_load_expression(loader->scope, local, &sent[i], err));
+        AXN_TRY(axn_check_state_only(d, local, sent[i], err));
+    }
+    if (!d->surface) return AXN_OK;
+    if (count == 0)
+        return axn_refuse(axn_setting_find(loader->root, "surface"), err,
+                          "the model %s has no 'locals', so it takes no input from neighbours",
+                          d->model_name);
+    d->surface->n_locals = count;
+    d->surface->sent = g_steal_pointer(&sent);
+    return AXN_OK;
+}
+
+static axn_status load_derivatives(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    axn_setting *group, *derivative;
+    AXN_TRY(axn_require(loader->model, "derivatives", &group, err));
+    AXN_TRY(axn_check_symbols(group, (const char *[]){NULL}, (const char **)loader->variable_names,
+                              err));
+    for (int v = 0; v < d->n_variables; v++) {
+        AXN_TRY(axn_require(group, d->variables[v].name, &derivative, err));
+        AXN_TRY(axn_load_expression(loader->scope, derivative, &d->variables[v].derivative, err));
+    }
+    return AXN_OK;
+}
+
+static axn_status check_observed(axn_loader *loader, axn_error *err) {
+    axn_setting *observed = axn_get_list(loader->model, "observe");
+    if (!observed) {
+        observed = axn_setting_add(loader->model, "observe", AXN_SETTING_LIST);
+        for (char **name = loader->variable_names; *name; name++)
+            axn_setting_add_text(observed, NULL, *name);
+    }
+    for (int i = 0; i < axn_setting_count(observed); i++) {
+        const char *text;
+        axn_expr expr;
+        AXN_TRY(axn_as_text(axn_setting_at(observed, i), &text, err));
+        AXN_TRY(axn_load_expression(loader->scope, axn_setting_at(observed, i), &expr, err));
+    }
+    return AXN_OK;
+}
+
+axn_status axn_check_state_only(const axn_description *d, const axn_setting *setting, axn_expr expr,
+                                axn_error *err) {
+    if (!(axn_pool_node(d->pool, expr).symbols & (1U << AXN_INPUT | 1U << AXN_LOCAL)))
+        return AXN_OK;
+    return axn_refuse(setting, err, "may depend on variables and parameters, but not on inputs");
+}
+
+axn_status axn_load_model(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    axn_setting *group, *locals;
+    AXN_TRY(axn_require(loader->root, "model", &group, err));
+    AXN_TRY(axn_load_definition(loader, group, AXN_MODELS, &loader->model, &d->model_text, err));
+    const axn_setting *name = axn_setting_find(group, "name");
+    d->model_name = name ? g_strdup(name->text) : g_path_get_basename(loader->model->name);
+    loader->scope = axn_scope_new(d->pool, NULL);
+    AXN_TRY(load_variables(loader, err));
+    AXN_TRY(load_inputs(loader, err));
+    AXN_TRY(axn_load_declared(loader, axn_setting_find(loader->model, "parameters"), group,
+                              AXN_NAMES("name", "file"), loader->scope, err));
+    AXN_TRY(get_members(loader->model, "locals", AXN_MAX_VARIABLES, &locals, err));
+    AXN_TRY(define_symbols(loader, locals, AXN_LOCAL, err));
+    AXN_TRY(load_each(loader, "functions", load_function, err));
+    AXN_TRY(load_each(loader, "terms", load_term, err));
+    AXN_TRY(load_locals(loader, locals, err));
+    AXN_TRY(load_derivatives(loader, err));
+    return check_observed(loader, err);
+}

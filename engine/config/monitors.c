@@ -1,0 +1,215 @@
+/* monitors = { NAME = { kind; period; variables; ... }; } */
+#include <string.h>
+
+#include "config/gain.h"
+
+typedef struct kind {
+    const char *name;
+    axn_sampling sampling;
+    const char *keys[AXN_N_BALLOON_SETTINGS + 1]; /* beside those that every kind has */
+    axn_status (*load)(axn_loader *, axn_setting *, axn_monitor *, axn_error *); /* or NULL */
+} kind;
+
+static axn_status load_interim(const axn_description *d, const axn_setting *group, double interim,
+                               axn_monitor *monitor, axn_error *err) {
+    monitor->interim = axn_whole_ratio(interim, d->dt);
+    if (!monitor->interim)
+        return axn_refuse(group, err,
+                          "%s advances every %g ms, which is not a whole number of steps of "
+                          "dt = %.12g ms; change integrator.dt",
+                          monitor->kind, interim, d->dt);
+    if (monitor->period % monitor->interim == 0) return AXN_OK;
+    return axn_refuse(axn_setting_find(group, "period"), err, "%s needs a multiple of %g ms",
+                      monitor->kind, interim);
+}
+
+static axn_status load_balloon(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                               axn_error *err) {
+    double *settings = monitor->settings;
+    AXN_TRY(axn_get_real(group, "kappa", 0.65, AXN_POSITIVE, &settings[AXN_KAPPA], err));
+    AXN_TRY(axn_get_real(group, "gamma", 0.41, AXN_POSITIVE, &settings[AXN_GAMMA], err));
+    AXN_TRY(axn_get_real(group, "tau", 0.98, AXN_POSITIVE, &settings[AXN_TAU], err));
+    AXN_TRY(axn_get_real(group, "alpha", 0.32, AXN_POSITIVE, &settings[AXN_ALPHA], err));
+    AXN_TRY(axn_get_real(group, "rho", 0.34, AXN_POSITIVE, &settings[AXN_RHO], err));
+    AXN_TRY(axn_get_real(group, "V0", 0.02, AXN_POSITIVE, &settings[AXN_V0], err));
+    if (settings[AXN_RHO] >= 1)
+        return axn_refuse(axn_setting_find(group, "rho"), err, "is a fraction, so must be below 1");
+    return load_interim(loader->description, group, 1, monitor, err);
+}
+
+static axn_status load_volterra(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                                axn_error *err) {
+    double *settings = monitor->settings;
+    AXN_TRY(axn_get_real(group, "tau_s", 0.8, AXN_POSITIVE, &settings[AXN_TAU_S], err));
+    AXN_TRY(axn_get_real(group, "tau_f", 0.4, AXN_POSITIVE, &settings[AXN_TAU_F], err));
+    AXN_TRY(axn_get_real(group, "k_1", 5.6, AXN_ANY, &settings[AXN_K_1], err));
+    AXN_TRY(axn_get_real(group, "V_0", 0.02, AXN_POSITIVE, &settings[AXN_V_0], err));
+    if (settings[AXN_TAU_F] >= 4 * settings[AXN_TAU_S] * settings[AXN_TAU_S])
+        return axn_refuse(group, err, "the kernel is a damped sine only if tau_f < 4 tau_s^2");
+    return load_interim(loader->description, group, 4, monitor, err);
+}
+
+static axn_status load_weights(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                               axn_error *err) {
+    const axn_description *d = loader->description;
+    if (!d->plasticity.period)
+        return axn_refuse(group, err, "the weights change only with a 'plasticity' group");
+    if (d->n_connectomes > 1)
+        return axn_refuse(group, err,
+                          "connectomes differ in their edges, so monitor the weights "
+                          "of one at a time");
+    monitor->width = (int32_t)d->connectomes[0].row_start[d->n_regions];
+    if (monitor->width == 0) return axn_refuse(group, err, "the connectome has no edges");
+    monitor->n_variables = 1;
+    monitor->variable_names = g_strdupv((char **)AXN_NAMES("weight"));
+    monitor->variable_units = g_strdupv((char **)AXN_NAMES(""));
+    monitor->variables = g_new(axn_expr, 1);
+    monitor->variables[0] = axn_expr_number(d->pool, 0);
+    return AXN_OK;
+}
+
+static const kind kinds[] = {
+    {"raw", AXN_SAMPLE_INSTANT, {NULL}, NULL},
+    {"subsample", AXN_SAMPLE_INSTANT, {NULL}, NULL},
+    {"temporal_average", AXN_SAMPLE_MEAN, {NULL}, NULL},
+    {"global_average", AXN_SAMPLE_INSTANT, {NULL}, axn_load_global_average},
+    {"spatial_average", AXN_SAMPLE_INSTANT, {"groups"}, axn_load_spatial_average},
+    {"projection", AXN_SAMPLE_MEAN, {"gain", "region_mapping", "reference"}, axn_load_projection},
+    {"bold", AXN_SAMPLE_BALLOON, {"kappa", "gamma", "tau", "alpha", "rho", "V0"}, load_balloon},
+    {"bold_kernel", AXN_SAMPLE_VOLTERRA, {"tau_s", "tau_f", "k_1", "V_0"}, load_volterra},
+    {"coupling", AXN_SAMPLE_INSTANT, {NULL}, NULL},
+    {"weights", AXN_SAMPLE_WEIGHTS, {NULL}, load_weights},
+};
+
+static axn_status load_kind(axn_setting *group, const kind **out, axn_error *err) {
+    AXN_TRY(axn_check_group(group, err));
+    const char *names[G_N_ELEMENTS(kinds) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) names[i] = kinds[i].name;
+    const axn_setting *given = axn_setting_find_any_case(group, "kind");
+    int choice;
+    AXN_TRY(axn_get_choice(group, given ? given->name : "kind", NULL, names, &choice, err));
+    *out = &kinds[choice];
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "kind", "period", NULL);
+    if ((*out)->sampling != AXN_SAMPLE_WEIGHTS) g_strv_builder_add(builder, "variables");
+    g_strv_builder_add_many(builder, "discard", "save", NULL);
+    g_strv_builder_addv(builder, (const char **)(*out)->keys);
+    g_auto(GStrv) keys = g_strv_builder_end(builder);
+    return axn_check_keys(group, (const char **)keys, err);
+}
+
+static axn_status load_period(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                              axn_error *err) {
+    bool raw = strcmp(monitor->kind, "raw") == 0;
+    const axn_setting *period = axn_setting_find(group, "period");
+    monitor->period = 1;
+    if (period || !raw) AXN_TRY(axn_get_steps(loader, group, "period", &monitor->period, err));
+    monitor->interim = monitor->period;
+    if (raw && monitor->period != 1)
+        return axn_refuse(period, err, "raw takes every step; for a period, use subsample");
+    return AXN_OK;
+}
+
+static axn_status count_samples(const axn_description *d, axn_setting *group, axn_monitor *monitor,
+                                axn_error *err) {
+    double discard, period = (double)monitor->period * d->dt, duration = (double)d->n_steps * d->dt;
+    AXN_TRY(axn_get_real(group, "discard", 0, AXN_NOT_NEGATIVE, &discard, err));
+    int64_t total = d->n_steps / monitor->period;
+    if (total == 0)
+        return axn_refuse(axn_setting_find(group, "period"), err,
+                          "%g ms is longer than the duration of %g ms, so there is no sample",
+                          period, duration);
+    double last = discard / period + (monitor->sampling == AXN_SAMPLE_MEAN ? 0.5 : 0);
+    double skipped = floor(last + 1e-9 + 1e-14 * last); /* 0.7 / 0.1 is just under 7 */
+    if (skipped >= (double)total)
+        return axn_refuse(axn_setting_find(group, "discard"), err,
+                          "%g ms leaves no sample in a duration of %g ms", discard, duration);
+    monitor->n_skipped = (int64_t)skipped;
+    monitor->n_samples = total - monitor->n_skipped;
+    return AXN_OK;
+}
+
+static axn_setting *default_variables(const axn_loader *loader, axn_setting *group, bool inputs) {
+    const axn_description *d = loader->description;
+    const axn_setting *observed = axn_setting_find(loader->model, "observe");
+    axn_setting *list = axn_setting_add(group, "variables", AXN_SETTING_LIST);
+    for (int i = 0; i < (inputs ? d->n_inputs : axn_setting_count(observed)); i++)
+        axn_setting_add_text(list, NULL,
+                             inputs ? d->inputs[i].name : axn_setting_at(observed, i)->text);
+    return list;
+}
+
+static const char *unit_of(const axn_loader *loader, const axn_monitor *monitor, const char *name) {
+    bool converted = monitor->sampling == AXN_SAMPLE_BALLOON ||
+                     monitor->sampling == AXN_SAMPLE_VOLTERRA ||
+                     strcmp(monitor->kind, "projection") == 0;
+    const axn_setting *named = axn_setting_find(axn_setting_find(loader->model, "variables"), name);
+    if (!named) named = axn_setting_find(axn_setting_find(loader->model, "terms"), name);
+    const axn_setting *unit = axn_setting_find(named, "unit");
+    return unit && !converted ? unit->text : "";
+}
+
+static axn_status load_variables(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                                 axn_error *err) {
+    axn_setting *list = axn_get_list(group, "variables");
+    if (!list) list = default_variables(loader, group, strcmp(monitor->kind, "coupling") == 0);
+    int count = axn_setting_count(list);
+    if (count < 1 || count > AXN_MAX_MONITOR_VARIABLES)
+        return axn_refuse(list, err, "there are %d, and the limits are 1 and %d", count,
+                          AXN_MAX_MONITOR_VARIABLES);
+    monitor->n_variables = count;
+    monitor->variables = g_new0(axn_expr, count);
+    monitor->variable_names = g_new0(char *, count + 1);
+    monitor->variable_units = g_new0(char *, count + 1);
+    for (int i = 0; i < count; i++) {
+        const axn_setting *variable = axn_setting_at(list, i);
+        const char *text;
+        AXN_TRY(axn_as_text(variable, &text, err));
+        AXN_TRY(axn_load_expression(loader->scope, variable, &monitor->variables[i], err));
+        if (axn_pool_node(loader->description->pool, monitor->variables[i]).symbols &
+            1U << AXN_LOCAL)
+            return axn_refuse(variable, err,
+                              "'%s' depends on the input from neighbouring vertices, which "
+                              "monitors do not see",
+                              text);
+        monitor->variable_names[i] = g_strstrip(g_strdup(text));
+        monitor->variable_units[i] = g_strdup(unit_of(loader, monitor, monitor->variable_names[i]));
+    }
+    return AXN_OK;
+}
+
+static axn_status load_monitor(axn_loader *loader, axn_setting *group, axn_monitor *monitor,
+                               axn_error *err) {
+    const axn_description *d = loader->description;
+    const kind *chosen;
+    AXN_TRY(load_kind(group, &chosen, err));
+    *monitor = (axn_monitor){.name = g_strdup(group->name),
+                             .kind = chosen->name,
+                             .sampling = chosen->sampling,
+                             .width = d->n_nodes};
+    AXN_TRY(load_period(loader, group, monitor, err));
+    if (chosen->load) AXN_TRY(chosen->load(loader, group, monitor, err));
+    if (monitor->sampling != AXN_SAMPLE_WEIGHTS) {
+        AXN_TRY(load_variables(loader, group, monitor, err));
+        if (!monitor->gain && !d->surface) monitor->labels = g_strdupv(d->labels);
+    }
+    AXN_TRY(count_samples(d, group, monitor, err));
+    return axn_get_boolean(group, "save", true, &monitor->save, err);
+}
+
+axn_status axn_load_monitors(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    axn_setting *group = axn_get_group(loader->root, "monitors");
+    AXN_TRY(axn_check_group(group, err));
+    int count = axn_setting_count(group);
+    if (count == 0)
+        return axn_refuse(group, err,
+                          "nothing would be recorded; add, for example, monitors = { lfp = { kind "
+                          "= \"temporal_average\"; period = 1.0; }; };");
+    if (count > AXN_MAX_MONITORS)
+        return axn_refuse(group, err, "%d monitors pass the limit of %d", count, AXN_MAX_MONITORS);
+    d->monitors = g_new0(axn_monitor, count);
+    for (int i = 0; i < count; i++)
+        AXN_TRY(load_monitor(loader, axn_setting_at(group, i), &d->monitors[d->n_monitors++], err));
+    return AXN_OK;
+}

@@ -1,0 +1,157 @@
+/* --set PATH=VALUE. */
+#include <string.h>
+
+#include "config/settings.h"
+
+enum { MAX_PATH_PARTS = 16, MAX_SKIPPED_ELEMENTS = 1000 };
+
+static void mark_overridden(axn_setting *setting) {
+    setting->overridden = true;
+    setting->line = 0;
+    for (int i = 0; i < axn_setting_count(setting); i++)
+        mark_overridden(axn_setting_at(setting, i));
+}
+
+/* Gives target the value of source, which gets target's old one. */
+static void swap_values(axn_setting *target, axn_setting *source) {
+    axn_setting old = *target, *parent = source->parent;
+    char *name = source->name;
+    *target = *source;
+    target->name = old.name;
+    target->parent = old.parent;
+    *source = old;
+    source->name = name;
+    source->parent = parent;
+    for (int i = 0; i < axn_setting_count(target); i++) axn_setting_at(target, i)->parent = target;
+}
+
+static axn_status assign(axn_setting *target, const char *text, axn_error *err);
+
+/* A shell leaves [V,W] of ["V","W"]. Commas inside round brackets belong to an expression. */
+static axn_status assign_bare_list(axn_setting *target, const char *text, axn_error *err) {
+    g_autoptr(axn_setting) list = axn_setting_add(NULL, "--set", AXN_SETTING_LIST);
+    const char *start = text + 1, *end = text + strlen(text) - 1;
+    int depth = 0;
+    for (const char *at = start; at <= end; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (at < end && (*at != ',' || depth > 0)) continue;
+        g_autofree char *item = g_strstrip(g_strndup(start, at - start));
+        if (*item) AXN_TRY(assign(axn_setting_add(list, NULL, AXN_SETTING_EMPTY), item, err));
+        start = at + 1;
+    }
+    swap_values(target, list);
+    return AXN_OK;
+}
+
+static axn_status assign(axn_setting *target, const char *text, axn_error *err) {
+    bool bracketed = text[0] == '[' && g_str_has_suffix(text, "]");
+    bool quoted = strpbrk(text, "\"{") != NULL;
+    /* libconfig would stop at these, and take "2#.txt" for 2. */
+    bool plain_text = !quoted && (strpbrk(text, "#;=@") || strstr(text, "//"));
+    g_autofree char *source = g_strconcat("value = ", text, ";\n", NULL);
+    g_autoptr(axn_setting) parsed = NULL;
+    axn_status status = axn_settings_parse(source, "its value", &parsed, err);
+    if (status == AXN_OK && axn_setting_count(parsed) == 1 && !plain_text) {
+        swap_values(target, axn_setting_at(parsed, 0));
+        return AXN_OK;
+    }
+    if (quoted && status == AXN_OK) return axn_fail(err, AXN_ERR_INPUT, "give one value only");
+    if (quoted || (text[0] == '[' && !bracketed)) return status;
+    if (bracketed && text[1] != '[') return assign_bare_list(target, text, err);
+    g_autoptr(axn_setting) word = axn_setting_add_text(NULL, NULL, text);
+    swap_values(target, word);
+    return AXN_OK;
+}
+
+/* In these groups the user's or the model's own names stand, and there A is not a. */
+static bool case_counts(const axn_setting *group, const char *name) {
+    g_autofree char *group_name =
+        g_ascii_strdown(group->name && group->parent ? group->name : "", -1);
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    return g_strv_contains(
+               AXN_NAMES("model", "coupling", "initial", "sigma", "monitors", "features"),
+               group_name) &&
+           !g_strv_contains(AXN_NAMES("name", "file", "pre", "post", "history", "default"), key);
+}
+
+static axn_setting *add_overridden(axn_setting *parent, const char *name) {
+    axn_setting *setting = axn_setting_add(parent, name, AXN_SETTING_EMPTY);
+    setting->overridden = true;
+    return setting;
+}
+
+static axn_status enter_member(axn_setting **at, const char *name, axn_error *err) {
+    axn_setting *group = *at;
+    if (!g_ascii_isalpha(name[0]) ||
+        name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")])
+        return axn_fail(err, AXN_ERR_INPUT, "'%.100s' cannot be the name of a setting", name);
+    if (group->type == AXN_SETTING_EMPTY) group->type = AXN_SETTING_GROUP;
+    if (group->type != AXN_SETTING_GROUP) {
+        g_autofree char *path = axn_setting_path(group);
+        if (group->type == AXN_SETTING_LIST)
+            return axn_fail(err, AXN_ERR_INPUT, "%s is a list; name an element, as in %s[0].%s",
+                            path, path, name);
+        return axn_fail(err, AXN_ERR_INPUT, "%s is a single value, so set it as a whole", path);
+    }
+    *at = case_counts(group, name) ? axn_setting_find(group, name)
+                                   : axn_setting_find_any_case(group, name);
+    if (!*at) *at = add_overridden(group, name);
+    return AXN_OK;
+}
+
+static axn_status enter_element(axn_setting **at, guint64 index, axn_error *err) {
+    axn_setting *list = *at;
+    if (!list->parent) return axn_fail(err, AXN_ERR_INPUT, "a path starts with a name");
+    if (list->type == AXN_SETTING_EMPTY) {
+        list->type = AXN_SETTING_LIST;
+        list->overridden = false; /* only the element is given, so the others keep their defaults */
+    }
+    axn_setting_make_list(list);
+    if (index > (guint64)axn_setting_count(list) + MAX_SKIPPED_ELEMENTS)
+        return axn_fail(err, AXN_ERR_INPUT, "the list has only %d elements",
+                        axn_setting_count(list));
+    while ((guint64)axn_setting_count(list) <= index) add_overridden(list, NULL);
+    *at = axn_setting_at(list, (int)index);
+    return AXN_OK;
+}
+
+/* An element may be written sweep[0], sweep.[0] or sweep.0. */
+static axn_status walk(axn_setting **at, const char *path, axn_error *err) {
+    g_auto(GStrv) parts = g_strsplit_set(path, ".[]", -1);
+    int depth = 0;
+    for (char **part = parts; *part; part++) {
+        if (**part == '\0') continue;
+        if (++depth > MAX_PATH_PARTS) return axn_fail(err, AXN_ERR_INPUT, "the path is too long");
+        guint64 index;
+        if (g_ascii_string_to_unsigned(*part, 10, 0, G_MAXUINT64, &index, NULL))
+            AXN_TRY(enter_element(at, index, err));
+        else
+            AXN_TRY(enter_member(at, *part, err));
+    }
+    return depth ? AXN_OK : axn_fail(err, AXN_ERR_INPUT, "the path is empty");
+}
+
+static axn_status override(axn_setting *root, const char *assignment, axn_error *err) {
+    g_auto(GStrv) sides = g_strsplit(assignment, "=", 2);
+    if (!g_utf8_validate(assignment, -1, NULL))
+        return axn_fail(err, AXN_ERR_INPUT, "the text is not UTF-8");
+    if (!sides[0] || !sides[1] || !*g_strstrip(sides[1]))
+        return axn_fail(err, AXN_ERR_INPUT, "write PATH=VALUE, as in model.a=-0.5");
+    axn_setting *target = root;
+    AXN_TRY(walk(&target, g_strstrip(sides[0]), err));
+    if (strcmp(sides[1], "null") == 0) {
+        if (target->type == AXN_SETTING_EMPTY)
+            return axn_fail(err, AXN_ERR_INPUT, "the config has no such setting to remove");
+        axn_setting_remove(target);
+        return AXN_OK;
+    }
+    AXN_TRY(assign(target, sides[1], err));
+    mark_overridden(target);
+    return AXN_OK;
+}
+
+axn_status axn_settings_override(axn_setting *root, const char *assignment, axn_error *err) {
+    axn_status status = override(root, assignment, err);
+    if (status != AXN_OK) axn_error_prefix(err, "--set %.200s", assignment);
+    return status;
+}

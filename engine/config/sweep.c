@@ -1,0 +1,308 @@
+/* sweep = ( axes ) and repeats. The axes are read before the rest of the config, which they can
+ * shape, and are bound to knobs after it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "config/loader.h"
+#include "config/sampling.h"
+
+typedef struct span {
+    double from, to;
+    int logarithmic;
+} span;
+
+static axn_status load_span(axn_setting *group, span *out, axn_error *err) {
+    AXN_TRY(axn_get_real(group, "from", AXN_NO_REAL, AXN_ANY, &out->from, err));
+    AXN_TRY(axn_get_real(group, "to", AXN_NO_REAL, AXN_ANY, &out->to, err));
+    AXN_TRY(axn_get_choice(group, "scale", "linear", AXN_NAMES("linear", "log"), &out->logarithmic,
+                           err));
+    if (out->logarithmic && !(out->from > 0 && out->to > 0) && !(out->from < 0 && out->to < 0))
+        return axn_refuse(group, err, "a log scale cannot include 0, but goes from %g to %g",
+                          out->from, out->to);
+    return AXN_OK;
+}
+
+/* position out of parts along the way, rounded as numpy.linspace and numpy.geomspace do. */
+static double along(span s, double position, double parts) {
+    if (position == 0) return s.from;
+    if (position == parts) return s.to;
+    double from = s.logarithmic ? log10(fabs(s.from)) : s.from;
+    double to = s.logarithmic ? log10(fabs(s.to)) : s.to;
+    volatile double offset = position * ((to - from) / parts); /* not fused, on any machine */
+    return s.logarithmic ? copysign(pow(10, from + offset), s.from) : from + offset;
+}
+
+static axn_status add_path(GPtrArray *paths, axn_setting *setting, axn_error *err) {
+    const char *text;
+    AXN_TRY(axn_as_text(setting, &text, err));
+    char *path = axn_knob_path(text);
+    g_free(setting->text);
+    setting->text = path;
+    g_ptr_array_add(paths, g_strdup(path));
+    return AXN_OK;
+}
+
+static axn_status load_path(axn_setting *group, GPtrArray *paths, axn_error *err) {
+    axn_setting *parameter;
+    AXN_TRY(axn_require(group, "parameter", &parameter, err));
+    return add_path(paths, parameter, err);
+}
+
+static axn_status allocate_values(const axn_setting *group, const GPtrArray *paths, axn_axis *axis,
+                                  axn_error *err) {
+    axis->values = axn_allocate(group, axis->count * paths->len, sizeof *axis->values, err);
+    return axis->values ? AXN_OK : AXN_ERR_INPUT;
+}
+
+static axn_status get_entries(axn_setting *group, const char *key, axn_setting **list,
+                              axn_error *err) {
+    AXN_TRY(axn_require(group, key, list, err));
+    axn_setting_make_list(*list);
+    return axn_setting_count(*list) ? AXN_OK : axn_refuse(*list, err, "the list is empty");
+}
+
+static axn_status load_range(axn_setting *group, GPtrArray *paths, axn_axis *axis, axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("parameter", "from", "to", "count", "scale"), err));
+    AXN_TRY(load_path(group, paths, err));
+    span s;
+    AXN_TRY(load_span(group, &s, err));
+    AXN_TRY(axn_get_whole(group, "count", AXN_NO_WHOLE, 1, AXN_MAX_RUNS, &axis->count, err));
+    if (axis->count == 1 && s.from != s.to)
+        return axn_refuse(group, err,
+                          "one point cannot include both from and to; for a single "
+                          "value, write values = [%g]",
+                          s.from);
+    AXN_TRY(allocate_values(group, paths, axis, err));
+    for (int64_t i = 0; i < axis->count; i++)
+        axis->values[i] = along(s, (double)i, (double)axis->count - 1);
+    return AXN_OK;
+}
+
+static axn_status load_values(axn_setting *group, GPtrArray *paths, axn_axis *axis,
+                              axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("parameter", "values"), err));
+    AXN_TRY(load_path(group, paths, err));
+    if (g_strv_contains(AXN_NAMES("connectome.file", "connectome.weights"), paths->pdata[0]))
+        return axn_refuse(group, err, "list connectomes under 'files', not 'values'");
+    axn_setting *list;
+    AXN_TRY(get_entries(group, "values", &list, err));
+    axis->count = axn_setting_count(list);
+    AXN_TRY(allocate_values(group, paths, axis, err));
+    for (int i = 0; i < axis->count; i++) {
+        axn_setting *value = axn_setting_at(list, i);
+        axn_range range = value->type == AXN_SETTING_BOOLEAN ? AXN_ZERO_OR_ONE : AXN_ANY;
+        AXN_TRY(axn_as_real(value, range, &axis->values[i], err));
+    }
+    return AXN_OK;
+}
+
+static axn_status name_columns(axn_setting *group, const axn_array *table, int64_t n_columns,
+                               GPtrArray *paths, axn_error *err) {
+    const axn_setting *names = axn_get_list(group, "parameters");
+    char **header = table->rank == 2 ? table->column_labels : NULL;
+    if (!names && !header)
+        return axn_refuse(group, err,
+                          "the table has no header, so name its columns with "
+                          "parameters = [\"model.a\", ...]");
+    if (names && axn_setting_count(names) != n_columns)
+        return axn_refuse(names, err, "there are %d, but the table has %" PRId64 " columns",
+                          axn_setting_count(names), n_columns);
+    for (int c = 0; c < n_columns; c++) {
+        if (names)
+            AXN_TRY(add_path(paths, axn_setting_at(names, c), err));
+        else
+            g_ptr_array_add(paths, axn_knob_path(header[c]));
+    }
+    for (int c = 0; names && header && c < n_columns; c++) {
+        g_autofree char *path = axn_knob_path(header[c]);
+        guint listed;
+        if (g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &listed) &&
+            listed != (guint)c)
+            return axn_refuse(names, err, "the table's header has %s in column %d, not %u", path,
+                              c + 1, listed + 1);
+    }
+    return AXN_OK;
+}
+
+static axn_status load_table(axn_loader *loader, axn_setting *group, GPtrArray *paths,
+                             axn_axis *axis, axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("table", "parameters"), err));
+    const axn_setting *file = axn_setting_find(group, "table");
+    g_autoptr(axn_array) table = NULL;
+    AXN_TRY(axn_load_array(loader, file, &table, err));
+    int64_t n_columns = table->rank == 2 ? table->shape[1] : 1;
+    if (table->rank < 1 || table->rank > 2 || table->shape[0] < 1 || n_columns < 1 ||
+        n_columns > AXN_MAX_PARAMETERS) {
+        g_autofree char *shape = axn_shape_text(table);
+        return axn_refuse(file, err,
+                          "%s has the shape %s, but needs a row for each point and a "
+                          "column for each parameter",
+                          file->text, shape);
+    }
+    AXN_TRY(name_columns(group, table, n_columns, paths, err));
+    axis->count = table->shape[0];
+    axis->values = g_steal_pointer(&table->values);
+    return AXN_OK;
+}
+
+static axn_status load_sample(axn_setting *group, GPtrArray *paths, axn_axis *axis,
+                              axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("sample", "count", "seed", "ranges"), err));
+    int latin;
+    int64_t seed;
+    axn_setting *ranges;
+    AXN_TRY(
+        axn_get_choice(group, "sample", NULL, AXN_NAMES("sobol", "latin_hypercube"), &latin, err));
+    AXN_TRY(axn_get_whole(group, "count", AXN_NO_WHOLE, 1, AXN_MAX_RUNS, &axis->count, err));
+    AXN_TRY(axn_get_whole(group, "seed", 0, 0, INT64_MAX, &seed, err));
+    AXN_TRY(get_entries(group, "ranges", &ranges, err));
+    int n = axn_setting_count(ranges);
+    if (!latin && n > AXN_MAX_SOBOL_DIMENSIONS)
+        return axn_refuse(ranges, err, "%d pass sobol's limit of %d; use latin_hypercube", n,
+                          AXN_MAX_SOBOL_DIMENSIONS);
+    g_autofree span *spans = g_new0(span, n);
+    for (int i = 0; i < n; i++) {
+        axn_setting *range = axn_setting_at(ranges, i);
+        AXN_TRY(axn_check_keys(range, AXN_NAMES("parameter", "from", "to", "scale"), err));
+        AXN_TRY(load_path(range, paths, err));
+        AXN_TRY(load_span(range, &spans[i], err));
+    }
+    AXN_TRY(allocate_values(group, paths, axis, err));
+    (latin ? axn_sample_latin_hypercube : axn_sample_sobol)(axis->count, n, (uint64_t)seed,
+                                                            axis->values);
+    for (int64_t i = 0; i < axis->count * n; i++)
+        axis->values[i] = along(spans[i % n], axis->values[i], 1);
+    return AXN_OK;
+}
+
+static axn_status load_files(axn_loader *loader, axn_setting *group, axn_axis *axis,
+                             axn_error *err) {
+    AXN_TRY(axn_check_keys(group, AXN_NAMES("parameter", "files", "lengths"), err));
+    if (loader->file_axis) return axn_refuse(group, err, "a sweep has one axis over files at most");
+    loader->file_axis = group;
+    int separate;
+    AXN_TRY(axn_get_choice(group, "parameter", NULL,
+                           AXN_NAMES("connectome.file", "connectome.weights"), &separate, err));
+    axn_setting *files, *lengths = axn_get_list(group, "lengths");
+    AXN_TRY(get_entries(group, "files", &files, err));
+    axis->count = axn_setting_count(files);
+    if (lengths && !separate)
+        return axn_refuse(lengths, err, "goes with parameter = \"connectome.weights\"");
+    if (lengths && axn_setting_count(lengths) != axis->count)
+        return axn_refuse(lengths, err, "there are %d, for %d files", axn_setting_count(lengths),
+                          axn_setting_count(files));
+    axis->files = g_new0(char *, axis->count + 1);
+    for (int i = 0; i < axis->count; i++) {
+        const char *file;
+        AXN_TRY(axn_as_text(axn_setting_at(files, i), &file, err));
+        axis->files[i] = g_strdup(file);
+    }
+    return AXN_OK;
+}
+
+static axn_status load_axis(axn_loader *loader, axn_setting *group, GPtrArray *paths,
+                            axn_axis *axis, axn_error *err) {
+    AXN_TRY(axn_check_keys(group,
+                           AXN_NAMES("parameter", "values", "from", "to", "count", "scale", "table",
+                                     "parameters", "sample", "seed", "ranges", "files", "lengths"),
+                           err));
+    if (axn_setting_find(group, "values")) return load_values(group, paths, axis, err);
+    if (axn_setting_find(group, "table")) return load_table(loader, group, paths, axis, err);
+    if (axn_setting_find(group, "files")) return load_files(loader, group, axis, err);
+    if (axn_setting_find(group, "sample") || axn_setting_find(group, "ranges"))
+        return load_sample(group, paths, axis, err);
+    return load_range(group, paths, axis, err);
+}
+
+/* Noise and initial values exist only where a config names them, so an axis brings its own. */
+static void add_if_absent(axn_setting *root, const char *path, double value) {
+    g_auto(GStrv) parts = g_strsplit(path, ".", -1);
+    guint count = g_strv_length(parts);
+    bool per_variable = count == 3 && g_str_has_prefix(path, "noise.sigma.");
+    bool initial = count == 2 && strcmp(parts[0], "initial") == 0;
+    if (!per_variable && !initial && !g_strv_contains(AXN_NAMES("noise.sigma", "noise.tau"), path))
+        return;
+    axn_setting *group = root;
+    for (guint i = 0; i < count && group->type == AXN_SETTING_GROUP; i++) {
+        bool last = i == count - 1;
+        axn_setting *next = last && (initial || per_variable)
+                                ? axn_setting_find(group, parts[i])
+                                : axn_setting_find_any_case(group, parts[i]);
+        if (!next && last) next = axn_setting_add_real(group, parts[i], value);
+        group = next ? next : axn_setting_add(group, parts[i], AXN_SETTING_GROUP);
+    }
+}
+
+static axn_status check_run_count(const axn_loader *loader, double runs, axn_error *err) {
+    if (runs <= AXN_MAX_RUNS) return AXN_OK;
+    return axn_refuse(axn_setting_find(loader->root, "sweep"), err,
+                      "%.3g runs pass the limit of %d; lower a count or repeats", runs,
+                      AXN_MAX_RUNS);
+}
+
+/* What the counts alone come to, known before any axis takes memory. */
+static double stated_points(axn_setting *axes) {
+    double points = 1;
+    for (int a = 0; a < axn_setting_count(axes); a++) {
+        const axn_setting *count = axn_setting_find_any_case(axn_setting_at(axes, a), "count");
+        const axn_setting *values = axn_setting_find_any_case(axn_setting_at(axes, a), "values");
+        points *= fmax(1, count ? count->real : axn_setting_count(values));
+    }
+    return points;
+}
+
+axn_status axn_load_sweep(axn_loader *loader, axn_error *err) {
+    axn_description *d = loader->description;
+    AXN_TRY(axn_get_whole(loader->root, "repeats", 1, 1, AXN_MAX_RUNS, &d->repeats, err));
+    d->n_runs = d->repeats;
+    axn_setting *axes = axn_get_list(loader->root, "sweep");
+    AXN_TRY(check_run_count(loader, stated_points(axes) * (double)d->repeats, err));
+    d->axes = g_new0(axn_axis, axn_setting_count(axes));
+    for (int a = 0; a < axn_setting_count(axes); a++) {
+        axn_axis *axis = &d->axes[d->n_axes++];
+        g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        AXN_TRY(load_axis(loader, axn_setting_at(axes, a), paths, axis, err));
+        AXN_TRY(check_run_count(loader, (double)d->n_runs * (double)axis->count, err));
+        d->n_runs *= axis->count;
+        axis->n_knobs = (int)paths->len;
+        for (int k = 0; k < axis->n_knobs; k++)
+            add_if_absent(loader->root, paths->pdata[k], axis->values[k]);
+        g_ptr_array_add(paths, NULL);
+        g_ptr_array_add(loader->swept, g_ptr_array_steal(paths, NULL));
+    }
+    if (d->n_axes == 0) axn_setting_remove(axes);
+    return AXN_OK;
+}
+
+static axn_status bind_knob(axn_loader *loader, const axn_setting *group, const char *path,
+                            axn_axis *axis, int column, axn_error *err) {
+    AXN_TRY(axn_find_knob(loader, group, path, &axis->knobs[column], err));
+    axn_knob_rule *rule = &g_array_index(loader->knob_rules, axn_knob_rule, axis->knobs[column]);
+    if (rule->swept) return axn_refuse(group, err, "%s is swept twice", path);
+    if (rule->given && rule->given->overridden && !group->overridden)
+        return axn_refuse(rule->given, err,
+                          "would change nothing, as the config sweeps it; add --set sweep=null "
+                          "to run without the sweep");
+    rule->swept = group;
+    loader->description->knobs[axis->knobs[column]].swept = true;
+    for (int64_t point = 0; point < axis->count; point++) {
+        double value = axis->values[point * axis->n_knobs + column];
+        if (!axn_range_holds(rule->range, value))
+            return axn_refuse(group, err, "%s must be %s, but is %g at point %" PRId64, path,
+                              axn_range_text(rule->range), value, point + 1);
+    }
+    return AXN_OK;
+}
+
+axn_status axn_bind_sweep(axn_loader *loader, axn_error *err) {
+    const axn_description *d = loader->description;
+    const axn_setting *axes = axn_setting_find(loader->root, "sweep");
+    for (int a = 0; a < d->n_axes; a++) {
+        axn_axis *axis = &d->axes[a];
+        char **paths = loader->swept->pdata[a];
+        axis->knobs = g_new0(int, axis->n_knobs);
+        for (int k = 0; k < axis->n_knobs; k++)
+            AXN_TRY(bind_knob(loader, axn_setting_at(axes, a), paths[k], axis, k, err));
+    }
+    return AXN_OK;
+}
