@@ -31,6 +31,11 @@ static bool answers(void) {
     return succeeded(run(answer_source, AXN_KEEP_DENORMALS, 1, &answer), &err) && answer == 42;
 }
 
+static bool answers_twice(void) {
+    bool first = answers();
+    return first && answers();
+}
+
 static void set_path(const char *variable, const char *name) {
     g_autofree char *path = g_build_filename(scratch, name, NULL);
     g_setenv(variable, path, TRUE);
@@ -76,7 +81,7 @@ static char *only_entry(void) { return only_child(only_child(only_child(axn_cach
 
 static void test_a_kernel_is_compiled_once_for_each_compiler(void) {
     start_with_cache("once");
-    CU_ASSERT(answers() && answers());
+    CU_ASSERT(answers_twice());
     CU_ASSERT_EQUAL(new_builds(), 1);
     use_compiler("version two");
     CU_ASSERT(answers());
@@ -106,14 +111,14 @@ static void test_a_damaged_entry_is_a_miss(void) {
         if (lengths[i] == size) entry[size / 2] ^= 1;
         CU_ASSERT_FATAL(g_file_set_contents(path, entry, (gssize)lengths[i], NULL));
         new_builds();
-        CU_ASSERT(answers() && answers());
+        CU_ASSERT(answers_twice());
         CU_ASSERT_EQUAL(new_builds(), 1);
     }
 }
 
 static void test_an_unwritable_cache_only_costs_time(void) {
     start_with_cache("version one/below a file");
-    CU_ASSERT(answers() && answers());
+    CU_ASSERT(answers_twice());
     CU_ASSERT_EQUAL(new_builds(), 2);
     CU_ASSERT_EQUAL(axn_cache_check(&err), AXN_ERR_IO);
     CU_ASSERT_PTR_NOT_NULL(strstr(err.message, "AXONAL_CACHE"));
@@ -123,7 +128,7 @@ static void test_processes_may_fill_one_cache_at_once(void) {
     enum { PROCESSES = 8 };
     start_with_cache("crowded");
     for (int i = 0; i < PROCESSES; i++)
-        if (fork() == 0) _exit(!(answers() && answers()));
+        if (fork() == 0) _exit(!answers_twice());
     for (int i = 0, status = 1; i < PROCESSES; i++) CU_ASSERT(wait(&status) > 0 && status == 0);
     g_free(only_entry());
     new_builds();

@@ -11,11 +11,14 @@ static bool is_listed(const char *variable, const char *back_end, bool if_unset)
     return g_strv_contains((const char *const *)names, back_end);
 }
 
+bool is_wanted(axn_device_kind kind) {
+    return is_listed("AXONAL_TEST_BACKENDS", axn_device_kind_name(kind), true);
+}
+
 static int run_on(axn_device_kind kind, const char *name, CU_TestInfo *tests) {
     const char *back_end = axn_device_kind_name(kind);
     axn_error err = {"it is not in AXONAL_TEST_BACKENDS"};
-    if (!is_listed("AXONAL_TEST_BACKENDS", back_end, true) ||
-        axn_device_open(kind, 0, &test_device, &err) != AXN_OK) {
+    if (!is_wanted(kind) || axn_device_open(kind, 0, &test_device, &err) != AXN_OK) {
         bool required = is_listed("AXONAL_TEST_REQUIRE", back_end, false);
         printf("%s %s on %s: %s\n", required ? "FAILED" : "SKIPPED", name, back_end, err.message);
         return required ? 1 : TEST_SKIPPED;

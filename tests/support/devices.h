@@ -11,6 +11,9 @@ enum { TEST_SKIPPED = 77 };
 /* The device that the running suite is to use. */
 extern axn_device *test_device;
 
+/* Whether AXONAL_TEST_BACKENDS leaves this back end in. */
+bool is_wanted(axn_device_kind kind);
+
 /* Each returns the program's exit status, which is TEST_SKIPPED if no back end ran. */
 int run_suite_on_devices(const char *name, CU_TestInfo *tests);
 int run_suite_on_gpus(const char *name, CU_TestInfo *tests); /* on cuda and opencl only */
