@@ -214,7 +214,11 @@ axn_status axn_cpu_build(const char *source, int vector_bytes, void **library, a
                         axn_cpu_compiler(), cache, vector_bytes);
     }
     g_autoptr(GBytes) binary = NULL;
-    AXN_TRY(compile(source, flags, &binary, err));
+    axn_status status = compile(source, flags, &binary, err);
+    if (status != AXN_OK) { /* some compute nodes have a cc but no headers or linker */
+        key.compiler = NULL;
+        return axn_cache_fetch(&key, load_entry, library) ? AXN_OK : status;
+    }
     axn_cache_store(&key, binary);
     if (axn_cache_fetch(&key, load_entry, library)) return AXN_OK;
     return load_private_copy(binary, library, err);

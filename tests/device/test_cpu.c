@@ -93,6 +93,8 @@ static void test_a_kernel_is_compiled_once_for_each_compiler(void) {
 static void test_a_node_without_a_compiler_uses_the_cache(void) {
     start_with_cache("cluster");
     CU_ASSERT(answers());
+    g_setenv("AXONAL_CC", "true", TRUE); /* answers --version, and compiles nothing */
+    CU_ASSERT(answers());
     set_path("AXONAL_CC", "absent");
     CU_ASSERT(answers());
     CU_ASSERT_EQUAL(run("int other;", AXN_KEEP_DENORMALS, 1, &err), AXN_ERR_DEVICE);
