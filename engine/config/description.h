@@ -162,7 +162,8 @@ typedef struct axn_description {
     axn_array *history; /* [time, n_variables, n_nodes], last row x(0); or NULL */
     axn_noise noise;
     axn_plasticity plasticity;
-    int controlled; /* the parameter that inhibition control sets at each node, or -1 */
+    int controlled;     /* the parameter that inhibition control sets at each node, or -1 */
+    double target_rate; /* Hz, of inhibition control */
 
     struct axn_features *features; /* or NULL */
     double checkpoint_interval;    /* seconds of wall time */

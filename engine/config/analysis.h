@@ -1,0 +1,19 @@
+/* The readers of the `features`, `inhibition_control` and `fit` groups. */
+#pragma once
+
+#include "config/loader.h"
+#include "features/score.h"
+
+/* Reads all three, once the monitors and the sweep are in place. */
+axn_status axn_load_features(axn_loader *loader, axn_error *err);
+
+axn_status axn_load_inhibition_control(axn_loader *loader, axn_error *err);
+
+/* Only checks the group and fills in its defaults: the search reads the resolved config. */
+axn_status axn_load_fit(axn_loader *loader, axn_error *err);
+
+/* These set scoring's target, which is the caller's to free after a failure too. */
+axn_status axn_load_fc_target(axn_loader *loader, const axn_setting *file,
+                              const axn_monitor *monitor, axn_scoring *scoring, axn_error *err);
+axn_status axn_load_fcd_target(axn_loader *loader, const axn_setting *file, axn_scoring *scoring,
+                               axn_error *err);

@@ -1,0 +1,135 @@
+#include "features/score.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Correlations that agree this closely differ by rounding alone. */
+#define UNIFORM_TOLERANCE 1e-12
+
+struct axn_tally {
+    const axn_scoring *scoring;
+    int64_t n_matrices;
+    bool undefined;
+    /* FC: the matrices' sum. FCD: bins[2 k] counts the values that have k target values below
+     * them, and bins[2 k + 1] those that have k at or below them. */
+    double *bins;
+};
+
+static size_t n_bins(const axn_scoring *scoring) {
+    return (size_t)(scoring->is_fcd ? 2 * (scoring->n_target + 1) : scoring->n_target);
+}
+
+double axn_tally_memory(const axn_scoring *scoring) {
+    return (double)n_bins(scoring) * sizeof(double);
+}
+
+axn_status axn_tally_create(const axn_scoring *scoring, axn_tally **out, axn_error *err) {
+    double *bins = g_try_new0(double, n_bins(scoring));
+    if (!bins) return axn_fail(err, AXN_ERR_MEMORY, "no memory to score a feature");
+    *out = g_new(axn_tally, 1);
+    **out = (axn_tally){.scoring = scoring, .bins = bins};
+    return AXN_OK;
+}
+
+void axn_tally_free(axn_tally *tally) {
+    if (!tally) return;
+    g_free(tally->bins);
+    g_free(tally);
+}
+
+double axn_triangle_mean(const double *matrix, int64_t side) {
+    double sum = 0;
+    for (int64_t i = 1; i < side; i++)
+        for (int64_t j = 0; j < i; j++) sum += matrix[i * side + j];
+    return 2 * sum / (double)(side * (side - 1));
+}
+
+bool axn_triangle_is_uniform(const double *matrix, int64_t side) {
+    for (int64_t i = 1; i < side; i++)
+        for (int64_t j = 0; j < i; j++)
+            if (fabs(matrix[i * side + j] - matrix[side]) > UNIFORM_TOLERANCE) return false;
+    return true;
+}
+
+static int64_t count_below(const double *sorted, int64_t count, double value, bool or_equal) {
+    int64_t low = 0;
+    while (count > 0) {
+        int64_t half = count / 2;
+        bool below = or_equal ? sorted[low + half] <= value : sorted[low + half] < value;
+        low = below ? low + half + 1 : low;
+        count = below ? count - half - 1 : half;
+    }
+    return low;
+}
+
+static void count_value(axn_tally *tally, double value) {
+    const double *target = tally->scoring->target;
+    int64_t n = tally->scoring->n_target;
+    int64_t below = count_below(target, n, value, false);
+    bool tied = below < n && target[below] == value;
+    tally->bins[2 * below]++;
+    tally->bins[2 * (tied ? count_below(target, n, value, true) : below) + 1]++;
+}
+
+void axn_tally_add(axn_tally *tally, const double *matrix) {
+    int64_t side = tally->scoring->side;
+    tally->n_matrices++;
+    for (int64_t i = 1; i < side; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            double value = matrix[i * side + j];
+            if (isnan(value))
+                tally->undefined = true;
+            else if (tally->scoring->is_fcd)
+                count_value(tally, value);
+            else
+                tally->bins[i * side + j] += value;
+        }
+    }
+}
+
+/* Two step functions are furthest apart at, or just before, a step of either one. */
+static axn_scores score_fcd(const axn_tally *tally) {
+    const axn_scoring *scoring = tally->scoring;
+    double n_values = (double)tally->n_matrices * (double)(scoring->side * (scoring->side - 1)) / 2;
+    double n_target = (double)scoring->n_target;
+    double at_or_below = 0, below = 0, distance = 0;
+    for (int64_t k = 0; k < scoring->n_target; k++) {
+        at_or_below += tally->bins[2 * k];
+        below += tally->bins[2 * k + 1];
+        double behind = (double)(k + 1) / n_target - at_or_below / n_values;
+        double ahead = below / n_values - (double)k / n_target;
+        distance = MAX(distance, MAX(behind, ahead));
+    }
+    return (axn_scores){.score = distance};
+}
+
+static axn_scores score_fc(const axn_tally *tally) {
+    const double *sum = tally->bins, *target = tally->scoring->target;
+    int64_t side = tally->scoring->side;
+    double sum_mean = axn_triangle_mean(sum, side), target_mean = axn_triangle_mean(target, side);
+    double xx = 0, xy = 0, yy = 0;
+    for (int64_t i = 1; i < side; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            double x = sum[i * side + j] - sum_mean, y = target[i * side + j] - target_mean;
+            xx += x * x;
+            xy += x * y;
+            yy += y * y;
+        }
+    }
+    double correlation = axn_triangle_is_uniform(sum, side) ? NAN : xy / sqrt(xx * yy);
+    return (axn_scores){correlation, fabs(sum_mean / (double)tally->n_matrices - target_mean)};
+}
+
+axn_scores axn_tally_close(axn_tally *tally) {
+    axn_scores scores = {NAN, NAN};
+    if (!tally->undefined) scores = tally->scoring->is_fcd ? score_fcd(tally) : score_fc(tally);
+    memset(tally->bins, 0, n_bins(tally->scoring) * sizeof(double));
+    tally->n_matrices = 0;
+    tally->undefined = false;
+    return scores;
+}
+
+double axn_goodness_term(const axn_scoring *scoring, axn_scores scores) {
+    if (scoring->is_fcd) return -scoring->weight * scores.score;
+    return scoring->weight * scores.score - scoring->mean_weight * scores.mean_difference;
+}

@@ -1,0 +1,38 @@
+/* Scores of FC and FCD matrices against a target, for one run or several pooled. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct axn_scoring {
+    bool is_fcd;
+    int64_t side; /* of the simulated matrix */
+    int64_t n_target;
+    double *target;             /* FC: [side, side]. FCD: values in rising order */
+    double weight, mean_weight; /* in the goodness of fit */
+    bool pool_data;             /* else the pooled score is the mean of the repeats' scores */
+} axn_scoring;
+
+typedef struct axn_scores {
+    double score;           /* FC's correlation, or FCD's Kolmogorov-Smirnov distance */
+    double mean_difference; /* absolute, of mean FC; 0 for FCD */
+} axn_scores;
+
+/* Gathers matrices in memory that does not grow with their number. */
+typedef struct axn_tally axn_tally;
+
+double axn_tally_memory(const axn_scoring *scoring);
+axn_status axn_tally_create(const axn_scoring *scoring, axn_tally **out, axn_error *err);
+void axn_tally_free(axn_tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_tally, axn_tally_free)
+
+void axn_tally_add(axn_tally *tally, const double *matrix);
+
+/* Scores what was added, NaN if any of it was NaN, and empties the tally. */
+axn_scores axn_tally_close(axn_tally *tally);
+
+/* What the scores add to the goodness of fit. */
+double axn_goodness_term(const axn_scoring *scoring, axn_scores scores);
+
+/* Of the entries below the diagonal. */
+double axn_triangle_mean(const double *matrix, int64_t side);
+bool axn_triangle_is_uniform(const double *matrix, int64_t side);

@@ -1,0 +1,194 @@
+/* The target rate fixes S_e in every region, and so every coupling input. S_i' = 0 then gives S_i,
+ * and S_e' = 0 gives J_i, region by region, all from the description's own expressions. */
+#include "sim/inhibition.h"
+
+#include <math.h>
+
+#include "expr/evaluate.h"
+#include "sim/stability.h"
+
+enum { S_E, S_I };
+
+#define DIFFERENCE_STEP 1e-6
+#define ROOT_TOLERANCE 1e-14
+#define MAX_ITERATIONS 200
+#define MAX_INHIBITION 1e12
+
+/* One region's symbols, which the evaluators read. */
+typedef struct region {
+    axn_evaluator *derivatives[2], *pre, *post;
+    double state[2], sender[2], input, sum;
+    double *parameters;
+    int controlled;
+} region;
+
+/* A value of pre, with its slopes. */
+typedef struct edge_term {
+    double own, sent, value, own_slope, sent_slope;
+} edge_term;
+
+static int find_parameter(const axn_description *description, const char *name) {
+    for (int p = 0; p < description->n_parameters; p++)
+        if (g_str_equal(description->parameters[p].name, name)) return p;
+    return -1;
+}
+
+int axn_inhibition_parameter(const axn_description *d) {
+    if (d->n_variables != 2 || d->n_inputs != 1) return -1;
+    if (!g_str_equal(d->variables[S_E].name, "S_e") || !g_str_equal(d->variables[S_I].name, "S_i"))
+        return -1;
+    if (axn_expr_uses(d->pool, d->inputs[0].pre, AXN_SENDER, S_I) ||
+        axn_expr_uses(d->pool, d->inputs[0].pre, AXN_VARIABLE, S_I))
+        return -1;
+    if (find_parameter(d, "model.gamma_e") < 0 || find_parameter(d, "model.tau_e") < 0) return -1;
+    int inhibition = find_parameter(d, "model.J_i");
+    bool acts_on_s_e_alone =
+        axn_expr_uses(d->pool, d->variables[S_E].derivative, AXN_PARAMETER, inhibition) &&
+        !axn_expr_uses(d->pool, d->variables[S_I].derivative, AXN_PARAMETER, inhibition);
+    return acts_on_s_e_alone ? inhibition : -1;
+}
+
+static double evaluate(const region *r, axn_evaluator *evaluator) {
+    const double *symbols[AXN_N_SYMBOLS] = {[AXN_VARIABLE] = r->state,
+                                            [AXN_PARAMETER] = r->parameters,
+                                            [AXN_INPUT] = &r->input,
+                                            [AXN_SENDER] = r->sender,
+                                            [AXN_SUM] = &r->sum};
+    double value;
+    axn_evaluate(evaluator, symbols, &value);
+    return value;
+}
+
+/* Evaluates with one of the region's symbols at another value. */
+static double probe(region *r, axn_evaluator *evaluator, double *symbol, double at) {
+    double kept = *symbol;
+    *symbol = at;
+    double value = evaluate(r, evaluator);
+    *symbol = kept;
+    return value;
+}
+
+static double slope(region *r, axn_evaluator *evaluator, double *symbol) {
+    double step = DIFFERENCE_STEP * fmax(1, fabs(*symbol));
+    return (probe(r, evaluator, symbol, *symbol + step) -
+            probe(r, evaluator, symbol, *symbol - step)) /
+           (2 * step);
+}
+
+/* Sets the symbol to a root between a and b by false position, in its Illinois form. */
+static bool solve(region *r, axn_evaluator *evaluator, double *symbol, double a, double b) {
+    double fa = probe(r, evaluator, symbol, a), fb = probe(r, evaluator, symbol, b);
+    if (!(fa * fb <= 0)) return false;
+    for (int i = 0; i < MAX_ITERATIONS && fb != 0; i++) {
+        if (fabs(b - a) <= ROOT_TOLERANCE * fabs(b)) break;
+        double c = b - fb * (b - a) / (fb - fa), fc = probe(r, evaluator, symbol, c);
+        if (!isfinite(c)) return false;
+        /* A rate function is 0/0 at its threshold, which the search meets only at a root. */
+        if (!isfinite(fc)) fc = 0;
+        if ((fc < 0) != (fb < 0)) {
+            a = b;
+            fa = fb;
+        } else {
+            fa /= 2;
+        }
+        b = c;
+        fb = fc;
+    }
+    *symbol = b;
+    return true;
+}
+
+static bool balance(region *r) {
+    r->state[S_I] = 0;
+    if (!solve(r, r->derivatives[S_I], &r->state[S_I], 0, 1)) return false;
+    double *inhibition = &r->parameters[r->controlled];
+    double reach = 2;
+    while (reach < MAX_INHIBITION) {
+        if (solve(r, r->derivatives[S_E], inhibition, 0, reach) ||
+            solve(r, r->derivatives[S_E], inhibition, 0, -reach))
+            return true;
+        reach *= 4;
+    }
+    return false;
+}
+
+/* Regions mostly rest at the same S_e, so the last edge's term mostly serves the next. */
+static void update_term(region *r, double sent, edge_term *term) {
+    if (term->own == r->state[S_E] && term->sent == sent) return;
+    r->sender[S_E] = sent;
+    *term = (edge_term){r->state[S_E], sent, evaluate(r, r->pre), slope(r, r->pre, &r->state[S_E]),
+                        slope(r, r->pre, &r->sender[S_E])};
+}
+
+/* Sets the region's input and its edges' gains. Returns the slope of the sum in its own S_e. */
+static double gather(region *r, const axn_connectome *connectome, int32_t node, const double *s_e,
+                     double *gains) {
+    edge_term term = {.own = NAN};
+    double own_slope = 0;
+    r->sum = 0;
+    for (int64_t e = connectome->row_start[node]; e < connectome->row_start[node + 1]; e++) {
+        update_term(r, s_e[connectome->source[e]], &term);
+        r->sum += connectome->weight[e] * term.value;
+        own_slope += connectome->weight[e] * term.own_slope;
+        gains[e] = connectome->weight[e] * term.sent_slope;
+    }
+    r->input = evaluate(r, r->post);
+    return own_slope;
+}
+
+static axn_linear_pair linearise(region *r, double own_slope) {
+    axn_linear_pair pair;
+    double post_slope = slope(r, r->post, &r->sum);
+    for (int v = 0; v < 2; v++) {
+        pair.input[v] = slope(r, r->derivatives[v], &r->input) * post_slope;
+        pair.local[v][S_E] =
+            slope(r, r->derivatives[v], &r->state[S_E]) + pair.input[v] * own_slope;
+        pair.local[v][S_I] = slope(r, r->derivatives[v], &r->state[S_I]);
+    }
+    return pair;
+}
+
+/* Where gamma_e (1 - S_e) rate = S_e / tau_e. */
+static double *resting_s_e(const axn_description *d, const double *parameters) {
+    const double *gamma = parameters + (int64_t)find_parameter(d, "model.gamma_e") * d->n_nodes;
+    const double *tau = parameters + (int64_t)find_parameter(d, "model.tau_e") * d->n_nodes;
+    double *s_e = g_new(double, d->n_nodes);
+    for (int32_t node = 0; node < d->n_nodes; node++) {
+        double odds = d->target_rate * gamma[node] * tau[node];
+        s_e[node] = odds / (1 + odds);
+    }
+    return s_e;
+}
+
+axn_status axn_inhibition_control(const axn_description *d, const axn_connectome *connectome,
+                                  double *parameters, bool *stable, axn_error *err) {
+    int64_t n = d->n_nodes;
+    g_autofree double *gains = g_try_new(double, connectome->row_start[n] + 1);
+    if (!gains) return axn_fail(err, AXN_ERR_MEMORY, "no memory for inhibition control");
+    g_autofree double *s_e = resting_s_e(d, parameters);
+    g_autofree double *own = g_new(double, d->n_parameters);
+    g_autofree axn_linear_pair *pairs = g_new0(axn_linear_pair, n);
+    g_autoptr(axn_evaluator) ds_e = axn_evaluator_new(d->pool, &d->variables[S_E].derivative, 1);
+    g_autoptr(axn_evaluator) ds_i = axn_evaluator_new(d->pool, &d->variables[S_I].derivative, 1);
+    g_autoptr(axn_evaluator) pre = axn_evaluator_new(d->pool, &d->inputs[0].pre, 1);
+    g_autoptr(axn_evaluator) post = axn_evaluator_new(d->pool, &d->inputs[0].post, 1);
+    region r = {.derivatives = {ds_e, ds_i},
+                .pre = pre,
+                .post = post,
+                .parameters = own,
+                .controlled = d->controlled};
+    *stable = true;
+    for (int32_t node = 0; node < n; node++) {
+        for (int p = 0; p < d->n_parameters; p++) own[p] = parameters[p * n + node];
+        r.state[S_E] = s_e[node];
+        double own_slope = gather(&r, connectome, node, s_e, gains);
+        if (!balance(&r)) {
+            *stable = false;
+            continue;
+        }
+        parameters[d->controlled * n + node] = own[d->controlled];
+        pairs[node] = linearise(&r, own_slope);
+    }
+    return *stable ? axn_pairs_are_stable(pairs, d->n_nodes, connectome, gains, stable, err)
+                   : AXN_OK;
+}

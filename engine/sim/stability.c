@@ -1,0 +1,141 @@
+#include "sim/stability.h"
+
+#include <gsl/gsl_eigen.h>
+#include <gsl/gsl_errno.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct network {
+    const axn_linear_pair *pairs;
+    int64_t n;
+    const axn_connectome *edges;
+    const double *gains;
+} network;
+
+/* A pair's e answers its input with (rise s + base) / (s^2 - trace s + determinant). */
+typedef struct response {
+    double rise, base, trace, determinant;
+} response;
+
+static response response_of(const axn_linear_pair *pair) {
+    const double(*a)[2] = pair->local;
+    return (response){.rise = pair->input[0],
+                      .base = a[0][1] * pair->input[1] - a[1][1] * pair->input[0],
+                      .trace = a[0][0] + a[1][1],
+                      .determinant = a[0][0] * a[1][1] - a[0][1] * a[1][0]};
+}
+
+/* The largest amplification at any frequency; infinite for a pair that is unstable by itself. */
+static double peak_gain(response r) {
+    if (r.trace >= 0 || r.determinant <= 0) return INFINITY;
+    /* Its square is (a u + b) / (u^2 + c u + d), where u is the squared angular frequency. */
+    double a = r.rise * r.rise, b = r.base * r.base;
+    double c = r.trace * r.trace - 2 * r.determinant, d = r.determinant * r.determinant;
+    double slope = a * d - b * c;
+    double u = slope > 0 ? slope / (b + sqrt(b * b + a * slope)) : 0;
+    return sqrt((a * u + b) / (u * u + c * u + d));
+}
+
+/* The amplification of a steady input; infinite for a pair that runs away by itself. */
+static double steady_gain(response r) {
+    return r.determinant > 0 ? fabs(r.base) / r.determinant : INFINITY;
+}
+
+/* Whether the loop gains L = pair's gain * |edge's gain| have a spectral radius below 1. That is
+ * so exactly if Gaussian elimination of I - L meets only positive pivots. */
+static bool loops_fade(const network *net, double (*gain_of)(response), double *matrix) {
+    int64_t n = net->n;
+    memset(matrix, 0, (size_t)(n * n) * sizeof *matrix);
+    for (int64_t i = 0; i < n; i++) {
+        double gain = gain_of(response_of(&net->pairs[i]));
+        if (!isfinite(gain)) return false;
+        matrix[i * n + i] = 1;
+        for (int64_t e = net->edges->row_start[i]; e < net->edges->row_start[i + 1]; e++)
+            matrix[i * n + net->edges->source[e]] -= gain * fabs(net->gains[e]);
+    }
+    for (int64_t k = 0; k < n; k++) {
+        const double *restrict pivot_row = matrix + k * n;
+        if (!(pivot_row[k] > 0)) return false;
+        for (int64_t i = k + 1; i < n; i++) {
+            double *restrict row = matrix + i * n;
+            double factor = row[k] / pivot_row[k];
+            if (factor == 0) continue;
+            for (int64_t j = k + 1; j < n; j++) row[j] -= factor * pivot_row[j];
+        }
+    }
+    return true;
+}
+
+static bool is_all_excitatory(const network *net) {
+    for (int64_t i = 0; i < net->n; i++) {
+        response r = response_of(&net->pairs[i]);
+        for (int64_t e = net->edges->row_start[i]; e < net->edges->row_start[i + 1]; e++)
+            if (net->gains[e] * r.rise < 0 || net->gains[e] * r.base < 0) return false;
+    }
+    return true;
+}
+
+static bool is_finite(const network *net) {
+    double sum = 0;
+    for (int64_t i = 0; i < net->n; i++) {
+        response r = response_of(&net->pairs[i]);
+        sum += r.base + r.determinant;
+    }
+    for (int64_t e = 0; e < net->edges->row_start[net->n]; e++) sum += net->gains[e];
+    return isfinite(sum);
+}
+
+/* jacobian is [2 n, 2 n] and zeroed. */
+static void fill_jacobian(const network *net, double *jacobian) {
+    for (int64_t i = 0; i < net->n; i++) {
+        for (int v = 0; v < 2; v++) {
+            double *row = jacobian + (2 * i + v) * 2 * net->n;
+            row[2 * i] = net->pairs[i].local[v][0];
+            row[2 * i + 1] = net->pairs[i].local[v][1];
+            for (int64_t e = net->edges->row_start[i]; e < net->edges->row_start[i + 1]; e++)
+                row[2 * (int64_t)net->edges->source[e]] += net->pairs[i].input[v] * net->gains[e];
+        }
+    }
+}
+
+static axn_status no_memory(axn_error *err) {
+    return axn_fail(err, AXN_ERR_MEMORY, "no memory for inhibition control's stability check");
+}
+
+static void *stop_gsl_aborting(G_GNUC_UNUSED void *unused) {
+    gsl_set_error_handler_off();
+    return NULL;
+}
+
+static axn_status eigenvalues_decay(const network *net, bool *stable, axn_error *err) {
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, stop_gsl_aborting, NULL);
+    size_t size = 2 * (size_t)net->n;
+    g_autofree double *jacobian = g_try_new0(double, (size * size));
+    g_autofree double *roots = g_new(double, 2 * size);
+    gsl_eigen_nonsymm_workspace *workspace = jacobian ? gsl_eigen_nonsymm_alloc(size) : NULL;
+    if (!workspace) return no_memory(err);
+    fill_jacobian(net, jacobian);
+    gsl_matrix_view matrix = gsl_matrix_view_array(jacobian, size, size);
+    gsl_vector_complex_view eigenvalues = gsl_vector_complex_view_array(roots, size);
+    *stable = gsl_eigen_nonsymm(&matrix.matrix, &eigenvalues.vector, workspace) == GSL_SUCCESS;
+    gsl_eigen_nonsymm_free(workspace);
+    for (size_t k = 0; k < size && *stable; k++) *stable = roots[2 * k] < 0;
+    return AXN_OK;
+}
+
+axn_status axn_pairs_are_stable(const axn_linear_pair *pairs, int32_t n_pairs,
+                                const axn_connectome *connectome, const double *gains, bool *stable,
+                                axn_error *err) {
+    network net = {pairs, n_pairs, connectome, gains};
+    *stable = false;
+    if (!is_finite(&net)) return AXN_OK;
+    g_autofree double *matrix = g_try_new(double, (net.n * net.n));
+    if (!matrix) return no_memory(err);
+    /* The small-gain theorem: no loop amplifies at any frequency. */
+    *stable = loops_fade(&net, peak_gain, matrix);
+    if (*stable) return AXN_OK;
+    /* Positive feedback that amplifies a steady input has a real root above 0. */
+    if (is_all_excitatory(&net) && !loops_fade(&net, steady_gain, matrix)) return AXN_OK;
+    return eigenvalues_decay(&net, stable, err);
+}
