@@ -1,5 +1,7 @@
 #include "config/description.h"
 
+#include "features/features.h"
+
 static void free_model(axn_description *d) {
     for (int i = 0; i < d->n_knobs; i++) g_free(d->knobs[i].path);
     for (int i = 0; i < d->n_parameters; i++) {
@@ -67,6 +69,7 @@ void axn_description_free(axn_description *description) {
     g_free(d->stimuli);
     g_free(d->monitors);
     g_free(d->axes);
+    axn_features_free(d->features);
     axn_array_free(d->history);
     axn_array_free(d->noise.replay);
     g_array_unref(d->checksums);

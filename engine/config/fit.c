@@ -106,5 +106,8 @@ axn_status axn_load_fit(axn_loader *loader, axn_error *err) {
     g_autofree bool *taken = g_new0(bool, d->n_knobs);
     for (int i = 0; i < axn_setting_count(ranges); i++)
         AXN_TRY(read_range(loader, axn_setting_at(ranges, i), taken, err));
+    if (!d->n_axes)
+        axn_warn(loader, group,
+                 "only 'axonal-py fit' searches; this job has the config's own values");
     return read_search(group, err);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "config/analysis.h"
 #include "config/source.h"
 
 void axn_warn(axn_loader *loader, const axn_setting *setting, const char *format, ...) {
@@ -118,7 +119,7 @@ static axn_status load_sections(axn_loader *loader, axn_error *err) {
         axn_load_surface,    axn_load_model,    axn_load_coupling,
         axn_load_noise,      axn_load_initial,  axn_load_stimuli,
         axn_load_plasticity, axn_load_monitors, axn_bind_sweep,
-        axn_check_effects,
+        axn_check_effects,   axn_load_features,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) AXN_TRY(sections[i](loader, err));
     loader->description->resolved = axn_settings_write(loader->root);
