@@ -37,3 +37,10 @@ target_link_libraries(mock_cublas PRIVATE mock_cuda)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
 set_target_properties(mock_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY mock)
 add_dependencies(device_mock_cuda mock_cublas)
+add_executable(dump_array io/dump_array.c)
+target_link_libraries(dump_array PRIVATE axonal_internal)
+
+# scripts/fuzz links and runs these. Compiling them here keeps them in step with the engine.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_targets OBJECT ${fuzz_sources})
+target_link_libraries(fuzz_targets PRIVATE axonal_dependencies)

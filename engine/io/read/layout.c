@@ -4,15 +4,15 @@
 
 /* A line as one separator would split it. */
 typedef struct shape {
-    int64_t count;   /* cells */
-    int64_t margin;  /* empty cells at the start */
-    int64_t lead;    /* empty and text cells at the start */
-    int64_t n_text;  /* text cells */
-    int64_t n_whole; /* whole numbers */
-    bool is_data;    /* a label at most, and then numbers, sound or not */
-    double first;    /* the first value */
-    bool rises;      /* each value is a whole number above the one before */
-    bool counts;     /* the values count from 0 or 1 */
+    int64_t count;        /* cells */
+    int64_t margin;       /* empty cells at the start */
+    int64_t lead;         /* empty and text cells at the start */
+    int64_t n_text;       /* text cells */
+    int64_t n_whole;      /* whole numbers */
+    bool is_data;         /* a label at most, and then numbers, sound or not */
+    double first, second; /* values */
+    bool rises;           /* each value is a whole number above the one before */
+    bool counts;          /* the values count from 0 or 1 */
 } shape;
 
 typedef struct reading {
@@ -46,6 +46,7 @@ static shape measure(const axn_cells *row, char separator, int64_t skipped) {
     }
     if (s.lead == s.count) return s;
     s.first = cells[s.lead].value;
+    s.second = n_values(&s) > 1 ? cells[s.lead + 1].value : 0;
     s.rises &= s.n_whole == n_values(&s);
     s.counts = s.rises && (s.first == 0 || s.first == 1) &&
                cells[s.count - 1].value == s.first + (double)(n_values(&s) - 1);
@@ -100,13 +101,18 @@ static int next_filled(const reading *r, int line) {
 /* Whether line i is a header of region numbers above a column of labels or the same numbers. */
 static bool is_numbered_header(const reading *r, int i) {
     int next = next_filled(r, i);
-    if (next == r->n_lines || !r->lines[i].is_data || !r->lines[i].rises) return false;
+    if (next == r->n_lines || !r->lines[i].is_data) return false;
     const shape *line = &r->lines[i], *below = &r->lines[next];
     if (!below->is_data || n_values(line) != n_values(below) - !below->n_text) return false;
-    if (below->n_text) return !line->n_text;
-    if (line->margin > below->margin) return true;
-    if (line->n_text) return n_values(line) > 1 && line->first == below->first;
-    return line->counts && first_column_counts(r, next);
+    int third = next_filled(r, next);
+    bool has_corner = line->lead > below->margin;
+    if (has_corner && !below->n_text && line->n_whole == n_values(line) && line->n_whole > 1 &&
+        third < r->n_lines && line->first == below->first &&
+        line->second == r->lines[third].first && line->first != line->second)
+        return true;
+    if (!line->rises || line->n_text) return false;
+    if (below->n_text) return true;
+    return has_corner || (line->counts && first_column_counts(r, next));
 }
 
 /* A line above the data that is mostly numbers is a faulty row, which must not pass for a title. */
@@ -114,6 +120,7 @@ static bool is_title(const shape *line, const shape *body) {
     int64_t filled = line->count - line->margin;
     if (line->count == 0) return true;
     if (line->n_text == 0 || alike(line, body)) return false;
+    if (line->count == body->count && line->lead == line->margin && !body->n_text) return false;
     return 2 * line->n_text >= filled || 2 * (filled - line->n_text) < n_values(body);
 }
 

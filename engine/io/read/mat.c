@@ -39,6 +39,11 @@ static bool v5_is_whole(const char *path) {
     return whole;
 }
 
+static bool is_whole(const char *path, enum mat_ft version) {
+    if (version == MAT_FT_MAT73) return H5Fclose(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT)) >= 0;
+    return version != MAT_FT_MAT5 || v5_is_whole(path);
+}
+
 static double element_count(const matvar_t *variable) {
     double count = 1;
     for (int axis = 0; axis < variable->rank; axis++) count *= (double)variable->dims[axis];
@@ -147,15 +152,52 @@ static axn_status read_variable(mat_t *file, const char *name, axn_content *out,
     return axn_sparse_transpose(by_column, &out->sparse, err);
 }
 
+/* libmatio 1.5.23 drops the last letter of a version 7.3 class name that h5py wrote, and so passes
+ * over the array. */
+static bool is_unrecognised_array(const char *path, const matvar_t *variable) {
+    if (variable->class_type != MAT_C_EMPTY) return false;
+    char class_name[16] = "";
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t attribute =
+        H5Aopen_by_name(file, variable->name, "MATLAB_class", H5P_DEFAULT, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute);
+    if (H5Tis_variable_str(type) == 0 && H5Aget_storage_size(attribute) < sizeof class_name)
+        H5Aread(attribute, type, class_name);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    H5Fclose(file);
+    return g_regex_match_simple("^(double|single|logical|u?int\\d+)$", class_name, G_REGEX_RAW, 0);
+}
+
+/* MATLAB's dimensions are those of the dataset, reversed. */
+static axn_status read_reversed(const char *path, const char *name, axn_array **out,
+                                axn_error *err) {
+    g_auto(axn_content) stored = {0};
+    AXN_TRY(axn_read_hdf5(path, name, &stored, err));
+    int rank = stored.dense->rank;
+    int64_t shape[AXN_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) shape[axis] = stored.dense->shape[rank - 1 - axis];
+    AXN_TRY(axn_array_create(rank, shape, out, err));
+    axn_array_set_column_major(*out, 0, axn_array_count(*out), stored.dense->values);
+    return AXN_OK;
+}
+
 static axn_status read_path(const char *path, const char *name, axn_content *out, axn_error *err) {
     g_autoptr(mat_t) file = Mat_Open(path, MAT_ACC_RDONLY);
-    if (!file || (Mat_GetVersion(file) == MAT_FT_MAT5 && !v5_is_whole(path)))
-        return refuse_damaged(err);
+    if (!file || !is_whole(path, Mat_GetVersion(file))) return refuse_damaged(err);
+    g_autoptr(GPtrArray) unrecognised = g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable))
-        if (variable->name && *variable->name) list_numeric(variable, variable->name, 0, names);
+    for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable)) {
+        if (!variable->name || !*variable->name) continue;
+        list_numeric(variable, variable->name, 0, names);
+        if (!is_unrecognised_array(path, variable)) continue;
+        g_ptr_array_add(names, g_strdup(variable->name));
+        g_ptr_array_add(unrecognised, names->pdata[names->len - 1]);
+    }
     guint index;
     AXN_TRY(axn_choose_array(names, name, &index, err));
+    if (g_ptr_array_find(unrecognised, names->pdata[index], NULL))
+        return read_reversed(path, names->pdata[index], &out->dense, err);
     return read_variable(file, names->pdata[index], out, err);
 }
 

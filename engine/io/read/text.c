@@ -30,7 +30,9 @@ static axn_status refuse_cell(const table *t, int64_t line, int64_t column, axn_
     const axn_cell *cell = &t->row.items[column];
     int shown = MIN(cell->length, SHOWN_BYTES);
     if (cell->kind == AXN_CELL_EMPTY)
-        axn_error_set(err, "the cell is empty; write 0 if that is what it means");
+        axn_error_set(
+            err,
+            "the cell is empty; write 0 if that is what it means, and one separator between cells");
     else if (cell->kind == AXN_CELL_NOT_FINITE)
         axn_error_set(err, "found %.*s, but every value must be finite", shown, cell->start);
     else
