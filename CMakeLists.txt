@@ -36,13 +36,14 @@ target_link_libraries(axonal_dependencies INTERFACE
   ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/* models/*)
+list(PREPEND embedded_files configs/starter.cfg)
 add_custom_command(OUTPUT embedded_files.c
   COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded_files}" -DROOT=${PROJECT_SOURCE_DIR}
           -DOUTPUT=embedded_files.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${embedded_files} cmake/embed.cmake VERBATIM)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.c)
-list(FILTER engine_sources EXCLUDE REGEX "/engine/cli/")
+list(FILTER engine_sources EXCLUDE REGEX "/engine/(cli|mpi)/")
 add_library(axonal_objects OBJECT ${engine_sources} embedded_files.c)
 target_link_libraries(axonal_objects PUBLIC axonal_dependencies)
 set_source_files_properties(engine/signal/cpu_single.c engine/signal/cpu_double.c PROPERTIES
@@ -64,6 +65,7 @@ if(command_sources)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/mpi.cmake)
 
 if(AXONAL_TESTS)
   enable_testing()

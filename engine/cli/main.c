@@ -1,8 +1,10 @@
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/cli.h"
+#include "io/result.h"
 
 typedef struct command {
     const char *name;
@@ -97,6 +99,8 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8"); /* texts are UTF-8, and numbers keep their decimal point */
+    signal(SIGXFSZ, SIG_IGN);       /* so that a file size limit gives an error message */
+    axn_result_skip_exit_handler();
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     perror("axonal: cannot write the output");

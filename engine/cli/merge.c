@@ -1,0 +1,18 @@
+#include "cli/cli.h"
+
+int cli_merge(int argc, char **argv) {
+    g_autofree char *output = NULL;
+    gboolean force = FALSE;
+    const GOptionEntry own[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&output,
+                                 "The whole result (required)", "OUT.h5"},
+                                {"force", 0, 0, G_OPTION_ARG_NONE, &force,
+                                 "Replace the output, once the new one is whole", NULL},
+                                G_OPTION_ENTRY_NULL};
+    axn_error err;
+    axn_status status =
+        cli_parse((cli_syntax){"SHARD.h5...", 1, G_MAXINT, own, NULL}, argc, argv, &err);
+    if (status == AXN_OK && !output)
+        status = axn_fail(&err, AXN_ERR_INPUT, "name the whole result with -o OUT.h5");
+    if (status == AXN_OK) status = axn_merge((const char *const *)argv + 1, output, force, &err);
+    return cli_finish(status, &err);
+}

@@ -1,0 +1,118 @@
+/* Choosing a device, threads and a batch size for a job. */
+#include <math.h>
+#include <sched.h>
+
+#include "base/memory.h"
+#include "device/cache.h"
+#include "run/job.h"
+#include "run/recorder.h"
+
+/* A GPU takes seconds to start and microseconds to synchronise each step, so for every CPU thread
+ * that it replaces it needs about three seconds of work, and thousands of nodes at once. */
+#define GPU_MIN_NODE_STEPS 1e9
+#define GPU_MIN_NODES 2048.0
+
+static int default_threads(const axn_job *job) {
+    cpu_set_t allowed;
+    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    int n_cpus = is_known ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
+    return MAX(1, n_cpus / job->ranks.place.sharing);
+}
+
+static int64_t runs_per_rank(const axn_job *job) {
+    int n_ranks = job->ranks.place.size;
+    return MAX(1, (axn_selection_count(job->selection) + n_ranks - 1) / n_ranks);
+}
+
+static bool would_gain_from_a_gpu(const axn_job *job) {
+    double nodes = (double)runs_per_rank(job) * job->description->n_nodes / job->threads;
+    return nodes >= GPU_MIN_NODES &&
+           nodes * (double)job->description->n_steps >= GPU_MIN_NODE_STEPS;
+}
+
+/* GPUs come first, but OpenCL may list CPUs after them, and a rank should not land on one. */
+static axn_status open_own_device(const axn_job *job, axn_device_kind kind, axn_device **out,
+                                  axn_error *err) {
+    if (kind == AXN_CPU) return axn_device_open(kind, 0, out, err);
+    if (job->options.device >= 0) return axn_device_open(kind, job->options.device, out, err);
+    int count = 0;
+    AXN_TRY(axn_device_count(kind, &count, err));
+    for (;;) {
+        int index = job->ranks.place.rank_on_host % count;
+        AXN_TRY(axn_device_open(kind, index, out, err));
+        if (index == 0 || axn_device_describe(*out)->is_gpu) return AXN_OK;
+        g_clear_pointer(out, axn_device_close);
+        count = index;
+    }
+}
+
+/* Features need each run's whole series, which may leave room for fewer runs than the engine's. */
+static axn_status fit_in_memory(axn_job *job, axn_error *err) {
+    const axn_engine_plan *plan = axn_engine_describe(job->engine);
+    const axn_description *d = job->description;
+    axn_precision precision = job->options.precision;
+    double fixed = plan->memory + axn_feature_threads_memory(d, precision, job->threads);
+    double series = (double)plan->n_workers * axn_series_bytes(d, precision);
+    job->batch_runs = plan->batch_runs;
+    if (series > 0) {
+        double room = (axn_memory_limit() / job->ranks.place.sharing - fixed) / 2;
+        job->batch_runs = (int64_t)fmax(1, fmin(floor(room / series), (double)plan->batch_runs));
+    }
+    job->memory = fixed + plan->n_workers * axn_recorder_memory(d, precision, job->batch_runs);
+    if (series == 0) return AXN_OK;
+    return axn_memory_check(job->memory, "keeping the samples for the features", err);
+}
+
+static axn_status plan_engine(axn_job *job, axn_error *err) {
+    axn_engine_options options = {job->options.precision, job->threads, runs_per_rank(job)};
+    axn_status status =
+        axn_engine_create(job->description, job->device, options, &job->engine, err);
+    if (status == AXN_OK) status = fit_in_memory(job, err);
+    if (status != AXN_OK) axn_job_forget_plan(job);
+    return status;
+}
+
+static axn_status plan_on(axn_job *job, axn_device_kind kind, axn_error *err) {
+    AXN_TRY(open_own_device(job, kind, &job->device, err));
+    return plan_engine(job, err);
+}
+
+static bool plan_on_gpu(axn_job *job, axn_device_kind kind) {
+    if (open_own_device(job, kind, &job->device, NULL) != AXN_OK) return false;
+    axn_error why;
+    if (!axn_device_describe(job->device)->is_gpu)
+        axn_job_forget_plan(job);
+    else if (plan_engine(job, &why) != AXN_OK)
+        axn_job_warn(job, "the %s GPU is not used: %s", axn_device_kind_name(kind), why.message);
+    return job->engine != NULL;
+}
+
+axn_status axn_job_check(axn_job *job, axn_error *err) {
+    if (job->engine) return AXN_OK;
+    job->threads = job->options.threads ? job->options.threads : default_threads(job);
+    if (job->options.has_backend) return plan_on(job, job->options.backend, err);
+    if (would_gain_from_a_gpu(job) && (plan_on_gpu(job, AXN_CUDA) || plan_on_gpu(job, AXN_OPENCL)))
+        return AXN_OK;
+    return plan_on(job, AXN_CPU, err);
+}
+
+axn_status axn_job_prepare(axn_job *job, axn_error *err) {
+    AXN_TRY(axn_job_check(job, err));
+    if (job->is_compiled) return AXN_OK;
+    axn_error why;
+    axn_status status = axn_engine_compile(job->engine, &why);
+    if (status != AXN_OK && !job->options.has_backend && axn_device_describe(job->device)->is_gpu) {
+        axn_job_warn(job, "the GPU is not used: %s", why.message);
+        axn_job_forget_plan(job);
+        AXN_TRY(plan_on(job, AXN_CPU, err));
+        status = axn_engine_compile(job->engine, &why);
+    }
+    job->is_compiled = status == AXN_OK;
+    return job->is_compiled ? AXN_OK : axn_fail(err, status, "%s", why.message);
+}
+
+axn_status axn_job_compile(axn_job *job, axn_error *err) {
+    AXN_TRY(axn_job_check(job, err));
+    AXN_TRY(axn_cache_check(err));
+    return axn_job_prepare(job, err);
+}

@@ -1,0 +1,21 @@
+/* The processes that share a job. Without a launcher there is one, and these calls do nothing. */
+#pragma once
+
+#include "base/error.h"
+#include "mpi/module.h"
+
+typedef struct axn_ranks {
+    axn_mpi_place place;
+    const axn_mpi *mpi; /* NULL for a lone process */
+} axn_ranks;
+
+#define AXN_LONE_RANK ((axn_ranks){.place = {.size = 1, .sharing = 1}})
+
+/* Starts MPI if a launcher started several processes. */
+axn_status axn_ranks_join(axn_ranks *ranks, axn_error *err);
+void axn_ranks_leave(axn_ranks *ranks);
+
+/* Every rank calls these at the same point. The first gives them all the gravest status and its
+ * message. The second copies from rank 0. */
+axn_status axn_ranks_agree(const axn_ranks *ranks, axn_status status, axn_error *err);
+void axn_ranks_broadcast(const axn_ranks *ranks, void *data, size_t size);

@@ -1,0 +1,197 @@
+/* One thread's loop: take a batch, advance it, save it now and then, and record its end. */
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "run/crew.h"
+#include "run/recorder.h"
+
+typedef struct worker {
+    axn_crew *crew;
+    const axn_description *description;
+    axn_batch *batch;
+    axn_recorder *recorder;
+    int64_t *rows, *runs;  /* [batch_runs] */
+    axn_outcome *outcomes; /* [batch_runs] */
+    int64_t n_runs;
+    size_t snapshot_size;
+    uint8_t *final_state;  /* NULL if none is kept */
+    int64_t saved_step;    /* of the batch's latest saved state */
+    char *checkpoint;      /* the latest that this worker wrote of the batch, or NULL */
+    gint64 checkpoint_due; /* monotonic time */
+    double batch_seconds;
+} worker;
+
+static axn_status equip(worker *w, axn_error *err) {
+    const axn_job *job = w->crew->job;
+    w->rows = g_new(int64_t, job->batch_runs);
+    w->runs = g_new(int64_t, job->batch_runs);
+    w->outcomes = g_new(axn_outcome, job->batch_runs);
+    w->snapshot_size = axn_snapshot_size(job->engine);
+    size_t room = (size_t)w->crew->result->final_state.row_size;
+    if (room && room != axn_state_size(w->description, job->options.precision, w->snapshot_size,
+                                       axn_final_step(w->description)))
+        return axn_fail(err, AXN_ERR_IO,
+                        "the unfinished result does not fit this job; start again with --force");
+    if (room && !(w->final_state = g_try_malloc(room)))
+        return axn_fail(err, AXN_ERR_MEMORY, "no memory for a final state");
+    int spare_threads = job->threads / axn_engine_describe(job->engine)->n_workers;
+    axn_recorder_options options = {w->description, w->crew->result, job->options.precision,
+                                    job->batch_runs, (int)CLAMP(spare_threads, 1, job->batch_runs)};
+    AXN_TRY(axn_recorder_create(options, &w->recorder, err));
+    return axn_batch_create(job->engine, &w->batch, err);
+}
+
+static void release(worker *w) {
+    axn_batch_free(w->batch);
+    axn_recorder_free(w->recorder);
+    g_free(w->rows);
+    g_free(w->runs);
+    g_free(w->outcomes);
+    g_free(w->final_state);
+    g_free(w->checkpoint);
+}
+
+static axn_status restore(worker *w, int64_t member, const axn_saved *saved, axn_error *err) {
+    g_autofree uint8_t *state = NULL;
+    AXN_TRY(axn_checkpoint_read(w->crew->folder, saved, &state, err));
+    AXN_TRY(axn_batch_restore(w->batch, member, state, (size_t)saved->snapshot_size, err));
+    return axn_recorder_restore(w->recorder, member, saved, state, err);
+}
+
+static axn_status start(worker *w, axn_stretch stretch, axn_error *err) {
+    const axn_schedule *schedule = w->crew->schedule;
+    w->n_runs = stretch.count;
+    for (int64_t member = 0; member < w->n_runs; member++) {
+        w->rows[member] = schedule->rows[stretch.first + member];
+        w->runs[member] = axn_selection_run(schedule->selection, w->rows[member]);
+    }
+    const axn_saved *saved = axn_schedule_saved(schedule, stretch.first);
+    w->saved_step = saved ? saved->step : 0;
+    g_clear_pointer(&w->checkpoint, g_free);
+    AXN_TRY(axn_batch_start(w->batch, w->runs, w->n_runs, err));
+    axn_recorder_start(w->recorder, w->rows, w->n_runs, w->saved_step);
+    for (int64_t member = 0; saved && member < w->n_runs; member++)
+        AXN_TRY(restore(w, member, saved + member, err));
+    return AXN_OK;
+}
+
+static axn_status fill_state(void *context, int64_t member, int64_t *row, uint8_t *state,
+                             axn_error *err) {
+    worker *w = context;
+    *row = w->rows[member];
+    axn_recorder_save(w->recorder, member, axn_batch_step(w->batch), state + w->snapshot_size);
+    return axn_batch_save(w->batch, member, state, err);
+}
+
+/* The samples up to a checkpoint reach the disk before it does. */
+static axn_status save_checkpoint(worker *w, axn_error *err) {
+    int64_t step = axn_batch_step(w->batch);
+    if (step == w->saved_step) return AXN_OK;
+    AXN_TRY(axn_recorder_flush(w->recorder, err));
+    AXN_TRY(axn_raw_sync(w->crew->result->file, err));
+    size_t size =
+        axn_state_size(w->description, w->crew->job->options.precision, w->snapshot_size, step);
+    axn_checkpoint_plan plan = {step,          w->n_runs,  (int64_t)w->snapshot_size,
+                                (int64_t)size, fill_state, w};
+    AXN_TRY(axn_checkpoint_write(w->crew->folder, plan, err));
+    if (w->checkpoint) g_unlink(w->checkpoint);
+    g_free(w->checkpoint);
+    w->checkpoint = axn_checkpoint_path(w->crew->folder, w->rows[0], step);
+    w->saved_step = step;
+    return AXN_OK;
+}
+
+static axn_status write_final_states(worker *w, axn_error *err) {
+    const axn_rows *result = w->crew->result;
+    size_t size = (size_t)result->final_state.row_size;
+    for (int64_t member = 0, row = 0; member < w->n_runs; member++) {
+        memset(w->final_state, 0, size);
+        AXN_TRY(fill_state(w, member, &row, w->final_state, err));
+        axn_slice slice = {&row, 1, 0, size, w->final_state, size};
+        AXN_TRY(axn_rows_write(result, result->final_state, slice, err));
+    }
+    return AXN_OK;
+}
+
+static axn_status finish(worker *w, axn_error *err) {
+    for (int64_t member = 0; member < w->n_runs; member++)
+        w->outcomes[member] = axn_batch_outcome(w->batch, member);
+    AXN_TRY(axn_recorder_finish(w->recorder, w->outcomes, err));
+    if (w->final_state) AXN_TRY(write_final_states(w, err));
+    return axn_journal_add(w->crew->journal, w->rows, w->outcomes, w->n_runs, w->checkpoint, err);
+}
+
+static axn_status on_samples(void *context, int monitor, int64_t first, int64_t count,
+                             const void *data, axn_error *err) {
+    return axn_recorder_take(((worker *)context)->recorder, monitor, first, count, data, err);
+}
+
+static bool on_progress(void *context, int64_t n_steps) {
+    worker *w = context;
+    atomic_fetch_add_explicit(&w->crew->run_steps, n_steps * w->n_runs, memory_order_relaxed);
+    return !atomic_load(&w->crew->is_stopping) && g_get_monotonic_time() < w->checkpoint_due;
+}
+
+static gint64 next_checkpoint_time(const axn_description *description) {
+    double microseconds = description->checkpoint_interval * G_TIME_SPAN_SECOND;
+    bool is_wanted = microseconds > 0 && microseconds < (double)(G_MAXINT64 / 2);
+    return is_wanted ? g_get_monotonic_time() + (gint64)microseconds : G_MAXINT64;
+}
+
+static axn_status do_batch(worker *w, axn_stretch stretch, axn_error *err) {
+    const axn_listener listener = {on_samples, on_progress, w};
+    int64_t final_step = axn_final_step(w->description);
+    gint64 began = g_get_monotonic_time();
+    AXN_TRY(start(w, stretch, err));
+    bool is_whole = w->saved_step == 0;
+    for (;;) {
+        w->checkpoint_due = next_checkpoint_time(w->description);
+        AXN_TRY(axn_batch_advance(w->batch, final_step, &listener, err));
+        if (axn_batch_step(w->batch) >= final_step) break;
+        AXN_TRY(save_checkpoint(w, err));
+        if (atomic_load(&w->crew->is_stopping)) return AXN_OK;
+    }
+    AXN_TRY(finish(w, err));
+    if (is_whole)
+        w->batch_seconds = (double)(g_get_monotonic_time() - began + 1) / G_TIME_SPAN_SECOND;
+    return AXN_OK;
+}
+
+/* The stretch is empty when there is no more to do. */
+static axn_stretch wait_for_batch(const worker *w) {
+    axn_crew *crew = w->crew;
+    axn_stretch stretch = {0};
+    g_mutex_lock(&crew->lock);
+    if (w->batch_seconds > 0) crew->batch_seconds = w->batch_seconds;
+    crew->n_waiting++;
+    while (crew->next == crew->end && crew->may_get_more && !atomic_load(&crew->is_stopping)) {
+        g_cond_signal(&crew->has_news);
+        g_cond_wait(&crew->has_work, &crew->lock);
+    }
+    crew->n_waiting--;
+    if (!atomic_load(&crew->is_stopping)) stretch = axn_crew_take(crew, 1, crew->job->batch_runs);
+    g_mutex_unlock(&crew->lock);
+    return stretch;
+}
+
+static axn_status work(worker *w, axn_error *err) {
+    for (axn_stretch stretch; (stretch = wait_for_batch(w)).count > 0;) {
+        if (!w->batch) AXN_TRY(equip(w, err));
+        AXN_TRY(do_batch(w, stretch, err));
+    }
+    return AXN_OK;
+}
+
+void *axn_worker_main(void *context) {
+    axn_crew *crew = context;
+    worker w = {.crew = crew, .description = crew->job->description};
+    axn_error error;
+    axn_status status = work(&w, &error);
+    if (status != AXN_OK) axn_crew_stop(crew, status, &error);
+    release(&w);
+    g_mutex_lock(&crew->lock);
+    crew->n_running--;
+    g_cond_signal(&crew->has_news);
+    g_mutex_unlock(&crew->lock);
+    return NULL;
+}
