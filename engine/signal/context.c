@@ -1,10 +1,5 @@
 #include "signal/context.h"
 
-#include "base/memory.h"
-
-/* Asking for the machine's memory reads files, which is not worth it for less. */
-#define LARGE_BYTES (1 << 28)
-
 axn_status axn_context_borrow(axn_device *device, axn_context **out, axn_error *err) {
     axn_ops *ops;
     AXN_TRY(axn_ops_create(device, AXN_SINGLE, &ops, err));
@@ -46,11 +41,8 @@ void axn_context_close(axn_context *context) {
 
 axn_status axn_storage_create(axn_context *context, int64_t length, axn_storage **out,
                               axn_error *err) {
-    size_t bytes = length * AXN_ELEMENT_BYTES;
-    if (bytes > LARGE_BYTES && context->ops->kind == AXN_CPU)
-        AXN_TRY(axn_memory_check((double)bytes, "the array", err));
     axn_buffer *buffer;
-    AXN_TRY(axn_buffer_create(context->ops->device, bytes, &buffer, err));
+    AXN_TRY(axn_buffer_create(context->ops->device, length * AXN_ELEMENT_BYTES, &buffer, err));
     *out = g_atomic_rc_box_new(axn_storage);
     **out = (axn_storage){g_atomic_rc_box_acquire(context), buffer, length};
     return AXN_OK;

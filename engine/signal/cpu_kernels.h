@@ -6,6 +6,7 @@
 
 #include "kernels/operators/cpu.h"
 
+#include "kernels/operators/coupling.h"
 #include "kernels/operators/fold.h"
 #include "kernels/operators/increment.h"
 #include "kernels/operators/map.h"
@@ -14,7 +15,7 @@
 #include "kernels/operators/tile.h"
 
 #ifdef __x86_64__
-#define WIDE __attribute__((target("avx2")))
+#define WIDE __attribute__((target("avx2,fma")))
 #else
 #define WIDE
 #endif

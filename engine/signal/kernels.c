@@ -1,5 +1,7 @@
 #include "signal/kernels.h"
 
+#include <string.h>
+
 #define GROUPS_PER_COMPUTE_UNIT 32
 
 #define DESCRIBE(kernel, file, job, n_buffers) {#kernel, #file, sizeof(job), n_buffers},
@@ -50,10 +52,12 @@ static void run_on_cpu(const axn_ops *ops, axn_operator_kernel kernel, const voi
 
 static axn_status compile(axn_ops *ops, axn_operator_kernel kernel, axn_error *err) {
     g_autofree char *source = axn_ops_source(kernel, ops->precision);
-    if (!ops->programs[kernel])
-        AXN_TRY(axn_program_build(ops->device, source, AXN_KEEP_DENORMALS, &ops->programs[kernel],
-                                  err));
-    return axn_program_kernel(ops->programs[kernel], descriptions[kernel].name,
+    int first = 0; /* the kernels of one file share the program of its first */
+    while (strcmp(descriptions[first].file, descriptions[kernel].file) != 0) first++;
+    if (!ops->programs[first])
+        AXN_TRY(
+            axn_program_build(ops->device, source, AXN_KEEP_DENORMALS, &ops->programs[first], err));
+    return axn_program_kernel(ops->programs[first], descriptions[kernel].name,
                               &ops->kernels[kernel], err);
 }
 

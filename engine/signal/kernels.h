@@ -15,7 +15,9 @@
     X(transpose_planes, move, move_job, 2)                                                         \
     X(multiply_matrices, product, product_job, 3)                                                  \
     X(map_elements, map, map_job, 3)                                                               \
-    X(fold_rows, fold, fold_job, 2)
+    X(fold_rows, fold, fold_job, 2)                                                                \
+    X(write_ring, coupling, coupling_job, 3)                                                       \
+    X(sum_delayed, coupling, coupling_job, 6)
 #define AXN_MAX_OPERATOR_BUFFERS 6
 
 #define AXN_KERNEL_ID(kernel, file, job, n_buffers) AXN_KERNEL_##kernel,

@@ -1,4 +1,4 @@
-/* What the host tells each operator kernel. Fields are 64-bit integers or pairs of floats, so that
+/* What the host tells each operator kernel. Fields have fixed widths and leave no gaps, so that
  * every compiler lays them out alike. Starts and strides count elements. */
 #pragma once
 
@@ -92,3 +92,15 @@ typedef enum fold_function { FOLD_SUM, FOLD_MAX, FOLD_MIN } fold_function;
 typedef struct fold_job {
     int64_t function, rows, length, width, divisor, in_start, out_start;
 } fold_job;
+
+typedef struct coupling_edge {
+    uint32_t source, delay;
+    float weight;
+} coupling_edge;
+
+/* slot is the step modulo the horizon. */
+typedef struct coupling_job {
+    int64_t n_nodes, n_variables, n_coupled, n_columns, horizon, slot;
+    int64_t state_start, ring_start, out_start;
+    float ai, aj, intercept, slope, offset, padding;
+} coupling_job;
