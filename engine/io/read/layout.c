@@ -13,6 +13,8 @@ typedef struct shape {
     double first, second; /* values */
     bool rises;           /* each value is a whole number above the one before */
     bool counts;          /* the values count from 0 or 1 */
+    bool has_digit;       /* a text cell after the first does, as "0.5 mm" would */
+    bool has_units;       /* a text cell is "-" or in brackets */
 } shape;
 
 typedef struct reading {
@@ -34,14 +36,21 @@ static bool is_connectogram(const char *first_line) {
     return g_str_has_prefix(first_line, "data\tdata\t");
 }
 
+static void note_text(shape *s, const axn_cell *cell, int64_t column) {
+    s->n_text++;
+    s->has_units |= strchr("([", *cell->start) || (cell->length == 1 && *cell->start == '-');
+    for (int32_t k = 0; column > 0 && k < cell->length; k++)
+        s->has_digit |= g_ascii_isdigit(cell->start[k]);
+}
+
 static shape measure(const axn_cells *row, char separator, int64_t skipped) {
     const axn_cell *cells = row->items;
     shape s = {.count = row->count, .margin = MIN(skipped, row->count), .rises = true};
     while (s.margin < s.count && cells[s.margin].kind == AXN_CELL_EMPTY) s.margin++;
     for (s.lead = s.margin; s.lead < s.count && cells[s.lead].kind == AXN_CELL_TEXT;) s.lead++;
     for (int64_t j = s.margin; j < s.count; j++) {
-        s.n_text += cells[j].kind == AXN_CELL_TEXT;
         s.n_whole += cells[j].kind == AXN_CELL_WHOLE;
+        if (cells[j].kind == AXN_CELL_TEXT) note_text(&s, &cells[j], j);
         if (j > s.lead) s.rises &= cells[j].value > cells[j - 1].value;
     }
     if (s.lead == s.count) return s;
@@ -115,33 +124,55 @@ static bool is_numbered_header(const reading *r, int i) {
     return has_corner || (line->counts && first_column_counts(r, next));
 }
 
-/* A line above the data that is mostly numbers is a faulty row, which must not pass for a title. */
+/* A faulty first row must not pass for a title, or it would be dropped in silence. */
 static bool is_title(const shape *line, const shape *body) {
-    int64_t filled = line->count - line->margin;
+    int64_t filled = line->count - line->margin, n_numbers = filled - line->n_text;
     if (line->count == 0) return true;
     if (line->n_text == 0 || alike(line, body)) return false;
-    if (line->count == body->count && line->lead == line->margin && !body->n_text) return false;
-    return 2 * line->n_text >= filled || 2 * (filled - line->n_text) < n_values(body);
+    if (line->count == body->count && line->margin == body->margin) {
+        if (line->lead == line->margin && !body->n_text) return false;
+        if (body->n_text && 2 * n_numbers >= n_values(body)) return false;
+    }
+    return 2 * line->n_text >= filled || 2 * n_numbers < n_values(body);
+}
+
+/* Whether a header has an empty or missing corner above a first column of numbers. */
+static bool reveals_index(const reading *r, const shape *line, const axn_layout *layout) {
+    int64_t spare = line->count - layout->margin - layout->width;
+    if (layout->has_labels) return false;
+    if (spare == 0) return line->margin == layout->margin + 1;
+    return spare == -1 && line->margin == layout->margin && layout->width > 2 &&
+           first_column_counts(r, layout->first_row);
+}
+
+/* The last line before `end` with a cell for each column, or -1. */
+static int last_header_before(const reading *r, int end, const axn_layout *layout) {
+    for (int i = end - 1; i >= 0; i--) {
+        int64_t spare = r->lines[i].count - layout->margin - layout->width;
+        if (r->lines[i].count == 0) continue;
+        if (spare == 0 || (spare == 1 && layout->has_labels) ||
+            reveals_index(r, &r->lines[i], layout))
+            return i;
+    }
+    return -1;
 }
 
 static void find_header(const reading *r, axn_layout *layout) {
-    const shape *body = &r->lines[r->typical];
-    for (int i = layout->first_row - 1; i >= 0 && layout->header < 0; i--) {
-        const shape *line = &r->lines[i];
-        int64_t spare = line->count - layout->margin - layout->width;
-        bool lacks_corner = spare == -1 && line->margin == layout->margin && layout->width > 2;
-        if (line->count == 0) continue;
-        if (layout->has_labels) {
-            if (spare == 0 || spare == 1) layout->header = i;
-        } else if ((spare == 0 && line->margin == layout->margin + 1) ||
-                   (lacks_corner && first_column_counts(r, layout->first_row))) {
-            layout->header = i;
-            layout->has_labels = true;
-            layout->width = n_values(body) - 1;
-        } else if (spare == 0) {
-            layout->header = i;
-        }
-    }
+    int header = last_header_before(r, layout->first_row, layout);
+    if (header < 0) return;
+    const shape *line = &r->lines[header];
+    int above = line->count > 1 ? last_header_before(r, header, layout) : -1;
+    bool is_second =
+        above >= 0 && r->lines[above].count == line->count && r->lines[above].lead == line->count;
+    /* Below a header, only units and rows may follow; what is neither is refused as a row. */
+    int next = is_second && line->has_digit ? header : next_filled(r, header);
+    if (is_second && (line->has_units || line->has_digit)) header = above;
+    if (r->separator != AXN_BLANKS && line->count > 1)
+        layout->first_row = MIN(layout->first_row, next);
+    layout->header = header;
+    if (!reveals_index(r, &r->lines[header], layout)) return;
+    layout->has_labels = true;
+    layout->width--;
 }
 
 static void arrange(const reading *r, bool connectogram, axn_layout *layout) {
@@ -178,8 +209,12 @@ static void arrange_faulty(const reading *readings, size_t n_readings, axn_layou
             const shape *line = &r->lines[i];
             if (line->count - line->margin - line->n_text <= most) continue;
             most = line->count - line->margin - line->n_text;
-            *layout = (axn_layout){
-                .separator = r->separator, .width = line->count, .first_row = i, .header = -1};
+            bool has_labels = most > 0 && line->lead > 0 && line->margin == 0;
+            *layout = (axn_layout){.separator = r->separator,
+                                   .has_labels = has_labels,
+                                   .width = line->count - has_labels,
+                                   .first_row = i,
+                                   .header = -1};
         }
 }
 

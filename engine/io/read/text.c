@@ -86,7 +86,7 @@ static axn_status check_row(table *t, int64_t first, int64_t line, axn_error *er
     if (count == t->layout.width) return AXN_OK;
     return axn_fail(err, AXN_ERR_INPUT,
                     "line %" PRId64 " has %" PRId64 " value%s, but other rows have %" PRId64
-                    "; every row must be complete",
+                    "; every row must be complete, and a note must start with #",
                     line, count, count == 1 ? "" : "s", t->layout.width);
 }
 
