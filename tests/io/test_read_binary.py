@@ -106,7 +106,13 @@ def test_sparse_entries_are_sorted_and_summed_and_zeros_dropped():
     ],
 )
 def test_scipy_sparse_refusals(change, word):
-    sound = dict(format=b"csr", shape=[2, 2], data=[1, 2], indices=[0, 1], indptr=[0, 1, 2])
+    sound = {
+        "format": b"csr",
+        "shape": [2, 2],
+        "data": [1, 2],
+        "indices": [0, 1],
+        "indptr": [0, 1, 2],
+    }
     np.savez("a.npz", **sound | change)
     assert_refuses("a.npz", word)
 

@@ -20,7 +20,7 @@ axn_status axn_labels_check_order(const axn_array *table, axn_error *err) {
     for (char **label = rows; *label; label++) g_hash_table_add(known, *label);
     for (char **label = columns; *label; label++)
         if (!g_hash_table_contains(known, *label)) return AXN_OK;
-    for (int i = 0; rows[i]; i++)
+    for (int i = 0; rows[i] && columns[i]; i++)
         if (strcmp(rows[i], columns[i]) != 0)
             return axn_fail(err, AXN_ERR_INPUT,
                             "row %d is \"%s\" but column %d is \"%s\"; put the rows and columns in "

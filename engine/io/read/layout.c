@@ -161,13 +161,14 @@ static void find_header(const reading *r, axn_layout *layout) {
     int header = last_header_before(r, layout->first_row, layout);
     if (header < 0) return;
     const shape *line = &r->lines[header];
-    int above = line->count > 1 ? last_header_before(r, header, layout) : -1;
-    bool is_second =
-        above >= 0 && r->lines[above].count == line->count && r->lines[above].lead == line->count;
+    int above = last_header_before(r, header, layout);
+    bool is_second = above >= 0 && r->lines[above].count >= MAX(line->count, 2) &&
+                     r->lines[above].lead == r->lines[above].count;
     /* Below a header, only units and rows may follow; what is neither is refused as a row. */
-    int next = is_second && line->has_digit ? header : next_filled(r, header);
-    if (is_second && (line->has_units || line->has_digit)) header = above;
-    if (r->separator != AXN_BLANKS && line->count > 1)
+    bool is_row = is_second && (line->has_digit || line->count < r->lines[above].count);
+    int next = is_row ? header : next_filled(r, header);
+    if (is_row || (is_second && line->has_units)) header = above;
+    if (r->separator != AXN_BLANKS && r->lines[header].count > 1)
         layout->first_row = MIN(layout->first_row, next);
     layout->header = header;
     if (!reveals_index(r, &r->lines[header], layout)) return;

@@ -15,7 +15,7 @@ static axn_status refill(axn_lines *lines, axn_error *err) {
     if (kept >= LONGEST_LINE)
         return axn_fail(err, AXN_ERR_INPUT, "line %" PRId64 " is longer than the limit of 1 GB",
                         lines->number + 1);
-    if (kept >= lines->capacity / 2) {
+    if (!lines->buffer || kept >= lines->capacity / 2) {
         lines->capacity = MAX(2 * lines->capacity, FIRST_CAPACITY);
         AXN_TRY(axn_resize(&lines->buffer, (int64_t)lines->capacity + 1, 1, err));
     }

@@ -40,10 +40,8 @@ static axn_status read_indices(zip_t *zip, const char *name, int64_t count, int3
         AXN_TRY(axn_npy_read(&npy, block, n, err));
         for (int64_t k = 0; k < n; k++) {
             int64_t index = block[k] >= 0 && block[k] <= most ? (int64_t)block[k] : -1;
-            if (narrow)
-                narrow[done + k] = (int32_t)index;
-            else
-                wide[done + k] = index;
+            if (narrow) narrow[done + k] = (int32_t)index;
+            if (wide) wide[done + k] = index;
         }
     }
     return axn_npy_finish(&npy, err);
