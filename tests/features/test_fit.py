@@ -1,0 +1,139 @@
+"""The search, from synthetic targets."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from conftest import simulate, write_config
+
+import axonal
+from axonal.__main__ import main
+from axonal._fit_search import Search
+from axonal.fit import fit
+
+TRUE_G = 0.7
+
+
+def job(**changes):
+    return {
+        "duration": 300000.0,
+        "seed": 7,
+        "connectome": {
+            "synthetic": {"regions": 12, "density": 0.3, "seed": 1},
+            "normalize": "row_sum",
+            "speed": 20.0,
+        },
+        "model": {"name": "reduced_wong_wang_exc_inh", "G": 0.2},
+        "coupling": {"name": "linear", "a": 1.0},
+        "inhibition_control": {},
+        "integrator": {"name": "euler", "dt": 1.0},
+        "noise": {"sigma": 0.001, "shared": True},
+        "initial": {"S_e": 0.165, "S_i": 0.039},
+        "monitors": {"bold": {"kind": "bold", "period": 1000.0, "variables": ["S_e"]}},
+        "features": {"fc": {"discard": 20000.0}, "fcd": {"discard": 20000.0}},
+    } | changes
+
+
+@pytest.fixture(scope="module")
+def targets(tmp_path_factory):
+    run = simulate(
+        tmp_path_factory.mktemp("subjects"),
+        job(seed=1000, repeats=16),
+        "--set",
+        f"model.G={TRUE_G}",
+    )
+    fcd = run["features/fcd/data"]
+    return {
+        "fc": run["features/fc/data"].mean(axis=0),
+        "fcd": fcd[:, np.tri(fcd.shape[1], k=-1, dtype=bool)].ravel(),
+    }
+
+
+def fit_config(folder, targets, search=None, **changes):
+    config = job(**changes)
+    for name, target in targets.items():
+        config["features"][name]["target"] = target
+    bounds = {"parameter": "model.G", "from": 0.0, "to": 1.3, "start": 0.3}
+    config["fit"] = {"ranges": [bounds], "population": 8, "validation_repeats": 4} | (search or {})
+    return write_config(folder / "fit.cfg", config)
+
+
+def test_recovers_the_coupling_strength(tmp_path, targets):
+    config = fit_config(tmp_path, targets, {"generations": 8}, repeats=2)
+    assert main(["fit", str(config), "-o", str(tmp_path / "out"), "--backend", "cpu"]) == 0
+    best = json.loads((tmp_path / "out/best.json").read_text())
+    assert best["parameters"]["model.G"] == pytest.approx(TRUE_G, rel=0.1)
+    with axonal.load(tmp_path / "out/validation.h5") as validation:
+        assert validation.sweep["model.G"].values.tolist() == [best["parameters"]["model.G"]] * 4
+        assert validation.features["fc"]["pooled_score"][0] == best["scores"]["fc.score"] > 0.8
+    assert len(list(csv.DictReader((tmp_path / "out/history.csv").open()))) == 8 * 8
+    for picture in "convergence", "comparison":
+        assert (tmp_path / f"out/{picture}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_resuming_equals_one_search_and_refuses_changes(tmp_path, targets):
+    config = fit_config(tmp_path, {"fc": targets["fc"]}, {"generations": 3}, duration=60000.0)
+    whole = fit(config, tmp_path / "whole", backend="cpu")
+
+    def interrupt(_line):
+        raise KeyboardInterrupt
+
+    parts, lines = tmp_path / "parts", []
+    with pytest.raises(KeyboardInterrupt):
+        fit(config, parts, backend="cpu", overrides={"fit.generations": 2}, report=interrupt)
+    with pytest.raises(axonal.InputError, match="--resume"):
+        fit(config, parts)
+    with pytest.raises(axonal.InputError, match="noise.sigma was 0.001 and is 0.002"):
+        fit(config, parts, resume=True, overrides={"noise.sigma": 0.002})
+    assert fit(config, parts, backend="cpu", resume=True, report=lines.append) == whole
+    assert [line[:12] for line in lines] == ["generation 2", "generation 3"]
+    assert (parts / "history.csv").read_text() == (tmp_path / "whole/history.csv").read_text()
+
+    fit_config(tmp_path, {"fc": targets["fc"] / 2}, {"generations": 4}, duration=60000.0)
+    with pytest.raises(axonal.InputError, match="target.npy has changed"):
+        fit(config, parts, backend="cpu", resume=True)
+    fit_config(tmp_path, {"fc": targets["fc"]}, {"generations": 4}, duration=60000.0)
+    fit(config, parts, backend="cpu", resume=True)
+
+
+def test_a_range_that_is_all_unstable(tmp_path, targets):
+    search = {"generations": 1, "ranges": [{"parameter": "model.G", "from": 1.5, "to": 2.0}]}
+    config = fit_config(tmp_path, {"fc": targets["fc"]}, search, duration=60000.0)
+    with pytest.raises(axonal.AxonalError, match="every point failed or is unstable"):
+        fit(config, tmp_path / "strict", backend="cpu")
+    allowed = {"fit.allow_unstable": True}
+    assert not fit(config, tmp_path / "lenient", backend="cpu", overrides=allowed).stable
+
+
+def test_search_keeps_to_its_ranges_and_off_failures():
+    ranges = [
+        {"from": -1, "to": 3, "start": 0, "scale": "linear"},
+        {"from": 1e-4, "to": 1, "start": 0.1, "scale": "log"},
+    ]
+    search = Search({"ranges": ranges, "population": 12, "spread": 0.25}, seed=1)
+    for _ in range(40):
+        a, b = (points := search.ask()).T
+        assert a.min() >= -1 and a.max() <= 3 and b.min() >= 1e-4 and b.max() <= 1
+        search.tell(points, np.where(a > 2, np.nan, a - np.log10(b / 1e-3) ** 2))
+    assert search.finalists()[0] == pytest.approx([2, 1e-3], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("fit.ranges[0].parameter=model.g", "model.G"),
+        ("fit.ranges[0].parameter=model.J_i", "sets J_i"),
+        ("fit.ranges[0].to=-1.0", "`from` must be below `to`"),
+        ("fit.ranges[0].start=2.0", "between 0 and 1.3"),
+        ("fit.ranges[0].scale=log", "above 0"),
+        ("features.fc.target=null", "with a `target`"),
+        ("fit=null", "no fit group"),
+        ('sweep=({ parameter = "coupling.a"; values = [1.0, 2.0]; })', "its own sweep"),
+    ],
+)
+def test_refusals_write_nothing(tmp_path, targets, capsys, setting, words):
+    config = fit_config(tmp_path, {"fc": targets["fc"]})
+    assert main(["fit", str(config), "-o", str(tmp_path / "out"), "--set", setting]) == 2
+    assert words in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,84 @@
+"""Inhibition control, judged by what the simulated network then does."""
+
+import numpy as np
+import pytest
+from conftest import simulate
+from numpy.testing import assert_allclose, assert_array_equal
+
+N, RATE, S_E, S_I = 6, 3.077327, 0.16475721, 0.03921845
+RNG = np.random.default_rng(2)
+WEIGHTS = RNG.uniform(size=(N, N)) * (np.arange(N) != 2)[:, None] / 3
+
+
+def job(strengths, **changes):
+    return {
+        "duration": 20000.0,
+        "connectome": {"weights": WEIGHTS, "lengths": RNG.uniform(5, 60, (N, N))},
+        "model": {"name": "reduced_wong_wang_exc_inh"},
+        "coupling": {"name": "linear", "a": 0.5},
+        "inhibition_control": {},
+        "integrator": {"name": "euler", "dt": 0.5},
+        "initial": {"S_e": S_E + 1e-3, "S_i": S_I},
+        "monitors": {"m": {"kind": "subsample", "period": 20000.0, "variables": ["rate_e", "J_i"]}},
+        "sweep": [{"parameter": "model.G", "values": strengths}],
+    } | changes
+
+
+def test_default_parameters_follow_the_formula(tmp_path, backend):
+    strengths = [0.0, 0.4, 1.1]
+    rate, inhibition = (
+        simulate(tmp_path, job(strengths), backend=backend).data("m")[:, 0].swapaxes(0, 1)
+    )
+    assert_allclose(inhibition, 1 + 0.630152 * 0.5 * np.outer(strengths, WEIGHTS.sum(axis=1)), 1e-6)
+    assert_allclose(rate, RATE, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "coupling"),
+    [
+        ({"name": "reduced_wong_wang_exc_inh", "lamda": 0.6}, {"name": "linear", "b": 0.05}),
+        (
+            {"name": "deco_balanced_exc_inh", "M_i": RNG.uniform(0.9, 1.1, N)},
+            {"name": "difference"},
+        ),
+    ],
+)
+def test_any_regional_parameters_rest_at_the_rate(tmp_path, model, coupling):
+    regional = {"w_p": 1.2, "J_N": 0.15, "tau_e": 100.0, "W_i": 0.7, "I_ext": 0.01}
+    model = model | {name: value * RNG.uniform(0.9, 1.1, N) for name, value in regional.items()}
+    config = job([0.2, 0.5], model=model, coupling=coupling | {"a": 0.7})
+    config["inhibition_control"] = {"rate": 4.0}
+    assert_allclose(simulate(tmp_path, config, precision="double").data("m")[:, 0, 0], 4.0, 1e-9)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_flag_marks_the_runs_that_leave_the_state(tmp_path, sign):
+    weights = WEIGHTS.copy()
+    weights[0, 1] *= sign
+    config = job(np.linspace(1.5, 3.9, 13).tolist(), connectome={"weights": weights})
+    run = simulate(tmp_path, config, precision="double", status=3)
+    departure = np.abs(run.data("m")[:, 0, 0] - RATE).max(axis=1)
+    assert 2 < np.count_nonzero(run["status"]) < 11
+    assert_array_equal(run["status"], np.where(departure > 0.1, 3, 0))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"model": {"name": "reduced_wong_wang_exc_inh", "J_i": 1.2}}, "sets J_i"),
+        ({"sweep": [{"parameter": "model.J_i", "values": [1.0, 2.0]}]}, "sets J_i"),
+        ({"integrator": {"name": "identity", "dt": 0.5}}, "identity"),
+        ({"inhibition_control": {"rate": 0.0}}, "above 0"),
+        (
+            {
+                "model": {"name": "reduced_wong_wang"},
+                "initial": {},
+                "monitors": {"m": {"kind": "raw"}},
+                "sweep": [],
+            },
+            "not to reduced_wong_wang",
+        ),
+    ],
+)
+def test_refusals(tmp_path, changes, words):
+    assert words in simulate(tmp_path, job([0.5], **changes), status=2).stderr
