@@ -4,13 +4,11 @@ import contextlib
 import ctypes
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from ._config import ConfigWriter
 from ._errors import InputError
 from ._fit_search import fit_module
 from ._library import Error, c_text, library
@@ -36,18 +34,16 @@ def _resolve(config: Path, assignments: list[str]) -> str:
     overrides = (ctypes.c_char_p * (len(assignments) + 1))(*map(c_text, assignments))
     error.check(engine.axn_job_load(c_text(config), overrides, job, error))
     try:
+        engine.axn_job_text.restype = ctypes.c_char_p
         return engine.axn_job_text(job, b"config").decode()
     finally:
         engine.axn_job_free(job)
 
 
-def read_settings(config: Path, overrides: Mapping[str, Any], precision: str) -> dict[str, Any]:
+def read_settings(config: Path, assignments: list[str], precision: str) -> dict[str, Any]:
     """The config as the engine has checked and completed it."""
     fit_module("cma")
-    with tempfile.TemporaryDirectory(prefix="axonal-") as scratch:
-        writer = ConfigWriter(Path(scratch), Path())
-        text = _resolve(config, [f"{p}={writer.value(v, p)}" for p, v in overrides.items()])
-    settings = fit_module("libconf").loads(text.replace(scratch, ""))
+    settings = fit_module("libconf").loads(_resolve(config, assignments))
     if "fit" not in settings:
         raise InputError(f"{config}: has no fit group; see docs/fitting.md")
     if settings.get("sweep"):
@@ -110,12 +106,11 @@ class State:
     def check_inputs(self, listing: str, table: Path) -> None:
         """listing is a result's checksums, of which the table's changes with every sweep."""
         pairs = (line.split("  ", 1) for line in listing.splitlines())
-        inputs = {Path(name).name + ":" + digest: name for digest, name in pairs}
-        inputs = {key: name for key, name in inputs.items() if name != str(table)}
+        inputs = {name: digest for digest, name in pairs if Path(name) != table}
         if self.inputs is None:
             self.inputs = inputs
-        for key in inputs.keys() - self.inputs.keys():
-            raise InputError(f"{inputs[key]} has changed since the fit in {self.folder} began")
+        for name, _ in inputs.items() - self.inputs.items():
+            raise InputError(f"{name} has changed since the fit in {self.folder} began")
 
     def _restore(self) -> None:
         try:

@@ -14,11 +14,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ._config import Verbatim
-from ._errors import AxonalError, AxonalWarning, DivergenceWarning, InputError
+from ._config import ConfigWriter
+from ._errors import AxonalError, DivergenceWarning, InputError
 from ._fit_search import Search
 from ._fit_state import Generation, State, read_settings, write_atomically
-from ._job import run
+from ._job import _Job, _supervise
 
 __all__ = ["Fit", "fit"]
 
@@ -40,10 +40,11 @@ class _Sweeper:
 
     config: Path
     folder: Path
-    overrides: dict[str, Any]
-    options: dict[str, Any]
+    assignments: list[str]
+    options: dict[str, str]
     settings: dict[str, Any]
     state: State
+    shows_progress: bool
 
     @property
     def names(self) -> list[str]:
@@ -52,14 +53,18 @@ class _Sweeper:
     def simulate(self, name: str, points: np.ndarray, **changes: Any) -> Path:
         table, output = self.folder / f"{name}.csv", self.folder / f"{name}.h5"
         _write_table(table, self.names, points.tolist())
-        overrides = self.overrides | {"sweep": [{"table": table}]} | changes
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DivergenceWarning)  # such points just rank last
-            if self.state.inputs is not None:
-                warnings.simplefilter("ignore", AxonalWarning)  # the first sweep gave them all
-            run(self.config, output, overrides=overrides, resume=True, **self.options).close()
-        with h5py.File(output) as result:
-            self.state.check_inputs(result.attrs["inputs"], table)
+        own = _assignments({"sweep": [{"table": table}], **changes}, self.folder)
+        job = _Job(self.config, Path(), self.assignments + own, self.options, output)
+        _supervise(job, progress=self.shows_progress)
+        for note in job.notes if self.state.inputs is None else []:  # once, not in every sweep
+            if not isinstance(note, DivergenceWarning):  # such points just rank last
+                warnings.warn(note, stacklevel=1)
+        try:
+            with h5py.File(output) as result:
+                self.state.check_inputs(result.attrs["inputs"], table)
+        except InputError:
+            output.unlink()
+            raise
         return output
 
     def evaluate(self, name: str, points: np.ndarray, number: int) -> Generation:
@@ -76,6 +81,11 @@ class _Sweeper:
         allowed = [0, _UNSTABLE] if self.settings["fit"]["allow_unstable"] else [0]
         goodness = np.array(generation.scores["goodness"], dtype=float)
         return np.where(np.isin(generation.status, allowed), goodness, np.nan)
+
+
+def _assignments(overrides: Mapping[str, Any], folder: Path) -> list[str]:
+    writer = ConfigWriter(Path(f"{folder}.inputs"), Path())
+    return [f"{path}={writer.value(value, path)}" for path, value in overrides.items()]
 
 
 def _read_scores(path: Path, points: np.ndarray) -> Generation:
@@ -201,11 +211,23 @@ def fit(
     """Searches the ranges of a config file's fit group, and writes what it finds into the folder
     output. With resume, it continues the fit there, also to more generations. report is told of
     each generation in a line of text. The other options are those of axonal.run()."""
-    folder, overrides = Path(output).absolute(), dict(overrides or {})
-    settings = read_settings(Path(config), overrides, precision)
+    assignments = _assignments(overrides or {}, Path(output).absolute())
+    options = {"backend": backend, "precision": precision, "threads": str(threads or 0)}
+    return _fit(Path(config), Path(output).absolute(), assignments, options, resume, report)
+
+
+def _fit(
+    config: Path,
+    folder: Path,
+    assignments: list[str],
+    options: dict[str, str],
+    resume: bool,
+    report: Callable[[str], object] | None,
+) -> Fit:
+    settings = read_settings(config, assignments, options["precision"])
     state = State.open(folder, settings, resume)
-    options = {"backend": backend, "precision": precision, "threads": threads}
-    sweeper = _Sweeper(Path(config), folder, overrides, options, settings, state)
+    options = options | {"resume": "true"}
+    sweeper = _Sweeper(config, folder, assignments, options, settings, state, report is not None)
     try:
         search = _search(sweeper, report or (lambda _: None))
     except InputError:
@@ -223,29 +245,16 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE")
     parser.add_argument("--backend", default="auto", help="auto, cpu, cuda or opencl")
     parser.add_argument("--precision", default="single", choices=["single", "double"])
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--threads", type=int, default=0, help="default: every CPU")
     parser.add_argument("--resume", action="store_true", help="continue the fit in FOLDER")
     parser.add_argument("--quiet", action="store_true", help="do not report each generation")
     parser.set_defaults(func=_main)
 
 
 def _main(args: argparse.Namespace) -> int:
-    overrides = {}
-    for assignment in args.set:
-        path, equals, value = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set {assignment}: expected PATH=VALUE")
-        overrides[path] = Verbatim(value)
-    found = fit(
-        args.config,
-        args.output,
-        overrides=overrides,
-        backend=args.backend,
-        precision=args.precision,
-        threads=args.threads,
-        resume=args.resume,
-        report=None if args.quiet else lambda line: print(line, file=sys.stderr),
-    )
+    options = {name: str(getattr(args, name)) for name in ("backend", "precision", "threads")}
+    report = None if args.quiet else lambda line: print(line, file=sys.stderr)
+    found = _fit(args.config, args.output.absolute(), args.set, options, args.resume, report)
     print(f"best: {_describe(found.parameters)}{'' if found.stable else ' (unstable)'}")
     print(f"with unseen noise: {_describe(found.scores)}")
     print(f"wrote {args.output}")
