@@ -160,6 +160,8 @@ def test_mat_up_to_version_7(options):
         assert_reads(f"a.mat:{name}", values)
     assert_refuses("a.mat", "several arrays (W, S, I, C)")
     assert_refuses("a.mat:C", "complex")
+    scipy.io.savemat("a.mat", {"C": scipy.sparse.csc_array(M + 1j)}, **options)
+    assert_refuses("a.mat:C", "complex")
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -269,6 +271,14 @@ def test_a_flipped_bit_fails_the_checksum(tmp_path):
         content[len(content) // 2] ^= 1
         path.write_bytes(content)
         assert_refuses(path, "damaged")
+
+
+def test_the_checksum_of_a_mat_variable_is_verified(tmp_path):
+    scipy.io.savemat("a.mat", {"s": {"x": M, "y": M}, "W": M}, do_compression=True)
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[-1] ^= 1
+    (tmp_path / "a.mat").write_bytes(content)
+    assert_refuses("a.mat:W", "damaged")
 
 
 def write_zip(members):

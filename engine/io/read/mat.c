@@ -1,13 +1,13 @@
 /* MATLAB files of versions 4 to 7.3, through libmatio. A field of a struct is "name.field". */
 #include <hdf5.h>
 #include <matio.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "io/read/formats.h"
+#include "io/read/mat_integrity.h"
 
-enum { BLOCK_VALUES = 4096, DEEPEST_STRUCT = 8, V5_HEADER_BYTES = 128 };
+enum { BLOCK_VALUES = 4096, DEEPEST_STRUCT = 8 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mat_t, Mat_Close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(matvar_t, Mat_VarFree)
@@ -22,26 +22,6 @@ static void note_complaint(int level, char *message) { // NOLINT(readability-non
 
 static axn_status refuse_damaged(axn_error *err) {
     return axn_fail(err, AXN_ERR_INPUT, "the MATLAB file is truncated or damaged");
-}
-
-/* libmatio can take a version 5 file that was cut short for a whole one. */
-static bool v5_is_whole(const char *path) {
-    FILE *file = fopen(path, "rbe");
-    if (!file) return false;
-    char header[V5_HEADER_BYTES];
-    bool whole = fread(header, sizeof header, 1, file) == 1;
-    for (uint32_t tag[2]; whole && fread(tag, sizeof tag, 1, file) == 1;) {
-        bool is_little = header[V5_HEADER_BYTES - 2] == 'I';
-        off_t size = is_little ? GUINT32_FROM_LE(tag[1]) : GUINT32_FROM_BE(tag[1]);
-        whole = fseeko(file, size - 1, SEEK_CUR) == 0 && fgetc(file) != EOF;
-    }
-    fclose(file);
-    return whole;
-}
-
-static bool is_whole(const char *path, enum mat_ft version) {
-    if (version == MAT_FT_MAT73) return H5Fclose(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT)) >= 0;
-    return version != MAT_FT_MAT5 || v5_is_whole(path);
 }
 
 static double element_count(const matvar_t *variable) {
@@ -126,12 +106,10 @@ static matvar_t *field_of(matvar_t *variable, char **path) {
     return variable;
 }
 
-static axn_status check_variable(mat_t *file, char **path, axn_error *err) {
+static axn_status check_size(mat_t *file, char **path, axn_error *err) {
     g_autoptr(matvar_t) outline = Mat_VarReadInfo(file, path[0]);
     const matvar_t *variable = field_of(outline, path + 1);
     if (!variable) return refuse_damaged(err);
-    if (variable->isComplex)
-        return axn_fail(err, AXN_ERR_INPUT, "the array holds complex numbers; save real ones");
     if (variable->class_type == MAT_C_SPARSE) return AXN_OK;
     double item_bytes = (double)(sizeof(double) + Mat_SizeOfClass(variable->class_type));
     return axn_memory_check(element_count(variable) * item_bytes, "the array", err);
@@ -140,11 +118,13 @@ static axn_status check_variable(mat_t *file, char **path, axn_error *err) {
 static axn_status read_variable(mat_t *file, const char *name, axn_content *out, axn_error *err) {
     g_auto(GStrv) path = g_strsplit(name, ".", -1);
     if (!path[0]) return refuse_damaged(err);
-    AXN_TRY(check_variable(file, path, err));
+    AXN_TRY(check_size(file, path, err));
     complained = false; /* other variables may be of classes that libmatio does not know */
     g_autoptr(matvar_t) whole = Mat_VarRead(file, path[0]);
     const matvar_t *variable = field_of(whole, path + 1);
     if (!variable || complained) return refuse_damaged(err);
+    if (variable->isComplex)
+        return axn_fail(err, AXN_ERR_INPUT, "the array holds complex numbers; save real ones");
     if (variable->class_type != MAT_C_SPARSE) return take_dense(variable, &out->dense, err);
     g_autoptr(axn_sparse) by_column = NULL;
     AXN_TRY(take_columns(variable, &by_column, err));
@@ -184,21 +164,29 @@ static axn_status read_reversed(const char *path, const char *name, axn_array **
 
 static axn_status read_path(const char *path, const char *name, axn_content *out, axn_error *err) {
     g_autoptr(mat_t) file = Mat_Open(path, MAT_ACC_RDONLY);
-    if (!file || !is_whole(path, Mat_GetVersion(file))) return refuse_damaged(err);
+    if (!file || !axn_mat_is_whole(path, Mat_GetVersion(file), -1)) return refuse_damaged(err);
     g_autoptr(GPtrArray) unrecognised = g_ptr_array_new();
+    g_autoptr(GArray) places =
+        g_array_new(FALSE, FALSE, sizeof(int64_t)); /* of each name's variable */
+    int64_t place = 0;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable)) {
-        if (!variable->name || !*variable->name) continue;
-        list_numeric(variable, variable->name, 0, names);
-        if (!is_unrecognised_array(path, variable)) continue;
-        g_ptr_array_add(names, g_strdup(variable->name));
-        g_ptr_array_add(unrecognised, names->pdata[names->len - 1]);
+        bool is_named = variable->name && *variable->name;
+        if (is_named) list_numeric(variable, variable->name, 0, names);
+        if (is_named && is_unrecognised_array(path, variable)) {
+            g_ptr_array_add(names, g_strdup(variable->name));
+            g_ptr_array_add(unrecognised, names->pdata[names->len - 1]);
+        }
+        while (places->len < names->len) g_array_append_val(places, place);
+        place++;
     }
     guint index;
     AXN_TRY(axn_choose_array(names, name, &index, err));
     if (g_ptr_array_find(unrecognised, names->pdata[index], NULL))
         return read_reversed(path, names->pdata[index], &out->dense, err);
-    return read_variable(file, names->pdata[index], out, err);
+    AXN_TRY(read_variable(file, names->pdata[index], out, err));
+    place = g_array_index(places, int64_t, index);
+    return axn_mat_is_whole(path, Mat_GetVersion(file), place) ? AXN_OK : refuse_damaged(err);
 }
 
 axn_status axn_read_mat(const char *path, const char *name, axn_content *out, axn_error *err) {
