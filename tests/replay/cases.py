@@ -91,7 +91,7 @@ FEATURES = {
     "coloured-euler": config(
         integrator=integrator("euler"),
         noise={"sigma": {"W": per_node(0.1, 0.3)}, "tau": 1.5, "multiplicative": True},
-        model={"name": "generic_2d_oscillator", "d": 0.1, "a": MAPS},
+        model={"name": "generic_2d_oscillator", "d": 0.1, "a": MAPS, "e": {"regions": [(3, 2.0)]}},
         coupling={"name": "difference", "a": 1.5},
         initial={"V": per_node(-1, 1)},
     ),

@@ -68,7 +68,7 @@ class Connectome:
 
 
 def read_connectome(folder: Path, settings: Group) -> Connectome:
-    labels = []
+    labels = list(settings.get("labels", ()))
     if "file" in settings:
         path = folder / settings["file"]
         weights = parse_table(read_zip_member(path, "weights") or "")

@@ -40,11 +40,11 @@ class Job:
     def number(self, group: str, name: str, default: Any) -> Any:
         return self.swept.get(f"{group}.{name}", self.config.get(group, {}).get(name, default))
 
-    def per_node(self, path: str, setting: Any) -> np.ndarray:
+    def per_node(self, path: str, setting: Any, default: float = 0.0) -> np.ndarray:
         """The value at each node of the setting at path, with the sweep applied."""
         swept = self.swept.get(path, self.swept.get(path + ".base"))
         if isinstance(setting, dict) and "base" in setting:
-            values = self.per_node(path, setting["base"])
+            values = self.per_node(path, setting["base"], default)
             for name, entry in setting.items():
                 if name != "base":
                     weight = self.swept.get(f"{path}.{name}.weight", entry.get("weight", 1.0))
@@ -53,9 +53,11 @@ class Job:
         if swept is not None:
             values = np.array([swept])
         elif isinstance(setting, dict):
-            named = dict(setting.get("regions", ())) | dict(setting)
-            labels = self.connectome.labels
-            values = np.array([named.get(label, setting.get("default", 0.0)) for label in labels])
+            values = np.full(self.n_regions, float(setting.get("default", default)))
+            for key, value in (dict(setting.get("regions", ())) | dict(setting)).items():
+                if key not in ("default", "regions"):
+                    is_label = isinstance(key, str)
+                    values[self.connectome.labels.index(key) if is_label else key] = value
         else:
             values = self.array(setting).ravel()
         if len(values) == self.n_regions != self.n_nodes:
@@ -102,7 +104,7 @@ class Job:
                 for i, value in enumerate(self.array(setting)):
                     parameters[f"{name}[{i}]"] = self.per_node(f"model.{name}[{i}]", value)
             else:
-                parameters[name] = self.per_node(f"model.{name}", setting)
+                parameters[name] = self.per_node(f"model.{name}", setting, default)
         self.model = Model(definition, parameters)
 
     def read_coupling(self) -> None:
