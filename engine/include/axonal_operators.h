@@ -218,7 +218,10 @@ AXN_API axn_status axn_merged_tile(const axn_matrix *embeddings, const int32_t *
                                    const int32_t *groups, int64_t n_groups, int64_t length,
                                    bool reverse, axn_matrix **out, axn_error *err);
 
-/* ---- Tensors: contiguous arrays of up to 16 named axes. Every result is a new object. ---- */
+/* ---- Tensors: contiguous arrays of up to 16 named axes ----
+ *
+ * A transpose or broadcast goes to *out: to a new tensor if that is NULL, and otherwise into the
+ * tensor there, which must have the right space. */
 
 typedef struct axn_tensor axn_tensor;
 

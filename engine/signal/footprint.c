@@ -1,25 +1,17 @@
 #include "signal/footprint.h"
 
-axn_range axn_item_range(axn_item item) {
-    if (item.rows == 0) return (axn_range){0, 0};
-    int64_t down = (item.rows - 1) * item.row_stride;
-    int64_t across = (item.columns - 1) * item.column_stride;
-    return (axn_range){item.start + MIN(down, 0) + MIN(across, 0),
-                       item.start + MAX(down, 0) + MAX(across, 0) + 1};
-}
-
 static int64_t greatest_common_divisor(int64_t a, int64_t b) {
     return b == 0 ? a : greatest_common_divisor(b, a % b);
 }
 
 /* The shortest move that returns to an address is across / divisor rows against down / divisor
  * columns. */
-bool axn_item_repeats(axn_item item) {
-    if (item.rows <= 1 || item.columns == 1) return false;
-    int64_t down = ABS(item.row_stride), across = ABS(item.column_stride);
-    if (down >= item.columns * across) return false;
+bool axn_item_repeats(const axn_item *item) {
+    if (item->rows <= 1 || item->columns == 1) return false;
+    int64_t down = ABS(item->row_stride), across = ABS(item->column_stride);
+    if (down >= item->columns * across) return false;
     int64_t divisor = greatest_common_divisor(down, across);
-    return across / divisor < item.rows && down / divisor < item.columns;
+    return across / divisor < item->rows && down / divisor < item->columns;
 }
 
 axn_status axn_footprint_init(axn_footprint *footprint, axn_range range, axn_error *err) {

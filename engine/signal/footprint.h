@@ -9,10 +9,16 @@ typedef struct axn_range {
 } axn_range;
 
 /* From the item's lowest address to just past its highest; [0, 0) if it is empty. */
-axn_range axn_item_range(axn_item item);
+static inline axn_range axn_item_range(axn_item item) {
+    if (item.rows == 0) return (axn_range){0, 0};
+    int64_t down = (item.rows - 1) * item.row_stride;
+    int64_t across = (item.columns - 1) * item.column_stride;
+    return (axn_range){item.start + MIN(down, 0) + MIN(across, 0),
+                       item.start + MAX(down, 0) + MAX(across, 0) + 1};
+}
 
 /* Whether two of the item's elements have one address. */
-bool axn_item_repeats(axn_item item);
+bool axn_item_repeats(const axn_item *item);
 
 static inline bool axn_ranges_meet(axn_range a, axn_range b) {
     return MAX(a.from, b.from) < MIN(a.to, b.to);

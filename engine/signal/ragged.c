@@ -168,7 +168,8 @@ static axn_status copy_strided(axn_storage *storage, axn_item item, char *to, co
         for (int64_t j = 0; j < item.columns; j++, at += AXN_ELEMENT_BYTES) {
             int64_t address = item.start + i * item.row_stride + j * item.column_stride;
             char *element = memory + address * AXN_ELEMENT_BYTES;
-            memcpy(from ? element : to + at, from ? from + at : element, AXN_ELEMENT_BYTES);
+            if (to) memcpy(to + at, element, AXN_ELEMENT_BYTES);
+            if (from) memcpy(element, from + at, AXN_ELEMENT_BYTES);
         }
     }
     return from && staged ? axn_storage_write(storage, range.from, staged, length, err) : AXN_OK;
@@ -188,7 +189,7 @@ axn_status axn_ragged_write(axn_ragged *ragged, int64_t number, const void *from
     axn_item item;
     AXN_TRY(axn_ragged_item(ragged, number, &item, err));
     AXN_TRY(axn_check_host(from, count, item.rows * item.columns, err));
-    if (axn_item_repeats(item))
+    if (axn_item_repeats(&item))
         return axn_fail(err, AXN_ERR_INPUT, "item %" PRId64 " overlaps itself", number);
     if (is_contiguous(item))
         return axn_storage_write(ragged->storage, item.start, from, count, err);

@@ -116,30 +116,43 @@ int64_t axn_tensor_extent(const axn_tensor *tensor, int axis) {
     return axis >= 0 && axis < axn_tensor_rank(tensor) ? tensor->space.extents[axis] : -1;
 }
 
-bool axn_tensor_same_space(const axn_tensor *a, const axn_tensor *b) {
-    if (!a || !b || a->space.rank != b->space.rank) return false;
-    for (int axis = 0; axis < a->space.rank; axis++)
-        if (a->space.extents[axis] != b->space.extents[axis] ||
-            strcmp(a->space.names[axis], b->space.names[axis]) != 0)
+static bool same_space(const space *a, const space *b) {
+    if (a->rank != b->rank) return false;
+    for (int axis = 0; axis < a->rank; axis++)
+        if (a->extents[axis] != b->extents[axis] || strcmp(a->names[axis], b->names[axis]) != 0)
             return false;
     return true;
+}
+
+bool axn_tensor_same_space(const axn_tensor *a, const axn_tensor *b) {
+    return a && b && same_space(&a->space, &b->space);
+}
+
+static axn_status check_given_result(const axn_tensor *result, const axn_tensor *tensor,
+                                     const space *s, axn_error *err) {
+    if (result == tensor) return axn_fail(err, AXN_ERR_INPUT, "the result overlaps the operand");
+    if (!same_space(&result->space, s))
+        return axn_fail(err, AXN_ERR_INPUT,
+                        "the tensor given for the result has other names or extents than it");
+    return axn_check_same_context(result->storage, tensor->storage, err);
 }
 
 static axn_status gather(const axn_tensor *tensor, const space *s, int rank, const int64_t *extents,
                          const int64_t *strides, axn_tensor **out, axn_error *err) {
     axn_context *context = tensor->storage->context;
-    g_autoptr(axn_tensor) result = NULL;
-    AXN_TRY(new_tensor(context, s, &result, err));
+    g_autoptr(axn_tensor) created = NULL;
+    AXN_TRY(*out ? check_given_result(*out, tensor, s, err)
+                 : new_tensor(context, s, &created, err));
+    axn_span result = {(*out ? *out : created)->storage->buffer, 0};
     AXN_TRY(axn_ops_gather(context->ops, (axn_span){tensor->storage->buffer, 0}, rank, extents,
-                           strides, (axn_span){result->storage->buffer, 0}, err));
-    *out = g_steal_pointer(&result);
+                           strides, result, err));
+    if (created) *out = g_steal_pointer(&created);
     return AXN_OK;
 }
 
 axn_status axn_tensor_transpose(const axn_tensor *tensor, int n_names, const char *const *names,
                                 axn_tensor **out, axn_error *err) {
     AXN_REQUIRE(out);
-    *out = NULL;
     AXN_REQUIRE(tensor);
     AXN_TRY(check_names(n_names, names, err));
     const space *old = &tensor->space;
@@ -183,7 +196,6 @@ static axn_status count_repeats(space *s, int n_names, const char *const *names,
 axn_status axn_tensor_broadcast(const axn_tensor *tensor, int n_names, const char *const *names,
                                 const int64_t *counts, axn_tensor **out, axn_error *err) {
     AXN_REQUIRE(out);
-    *out = NULL;
     AXN_REQUIRE(tensor);
     AXN_TRY(check_names(n_names, names, err));
     if (n_names > 0) AXN_REQUIRE(counts);

@@ -64,6 +64,43 @@ INLINE void prefetch_row(GLOBAL const real *row, int64_t length) {
     PREFETCH(row + length - 1);
 }
 
+/* What whole squares leave over. */
+INLINE void transpose_edges(patch here, GLOBAL const real *in, int64_t step, SHARED real *out,
+                            int64_t pitch) {
+    int64_t rows = here.rows / SQUARE * SQUARE, columns = here.columns / SQUARE * SQUARE;
+    for (int64_t i = rows; i < here.rows; i++)
+        for (int64_t j = 0; j < columns; j++) out[i * pitch + j] = in[j * step + i];
+    for (int64_t j = columns; j < here.columns; j++)
+        for (int64_t i = 0; i < here.rows; i++) out[i * pitch + j] = in[j * step + i];
+}
+
+#if ON_CPU
+/* Where one side of a patch is compact, it stays in the cache as it is, and needs no staging. The
+ * other side is walked along its rows. */
+INLINE void transpose_directly(const move_job *job, patch here, patch next, const real *ins,
+                               real *outs) {
+    const real *in = ins + here.in;
+    real *out = outs + here.out;
+    int64_t step = job->columns.in, pitch = job->rows.out;
+    if (step <= PATCH_SIDE) {
+        for (int64_t i = 0; i + SQUARE <= here.rows; i += SQUARE) {
+            for (int64_t row = i; row < least(i + SQUARE, next.rows); row++)
+                prefetch_row(outs + next.out + row * pitch, next.columns);
+            for (int64_t j = 0; j + SQUARE <= here.columns; j += SQUARE)
+                transpose_square(in + j * step + i, step, out + i * pitch + j, pitch);
+        }
+    } else {
+        for (int64_t j = 0; j + SQUARE <= here.columns; j += SQUARE) {
+            for (int64_t column = j; column < least(j + SQUARE, next.columns); column++)
+                prefetch_row(ins + next.in + column * step, next.rows);
+            for (int64_t i = 0; i + SQUARE <= here.rows; i += SQUARE)
+                transpose_square(in + j * step + i, step, out + i * pitch + j, pitch);
+        }
+    }
+    transpose_edges(here, in, step, out, pitch);
+}
+#endif
+
 /* Hardware prefetchers do not follow a patch's many short rows, so each half of the move fetches
  * what the other will touch next. */
 INLINE void stage_patch(const move_job *job, patch here, GLOBAL const real *in, SHARED real *staged,
@@ -80,12 +117,7 @@ INLINE void stage_patch(const move_job *job, patch here, GLOBAL const real *in, 
                                  PATCH_PITCH);
         }
     }
-    if (SQUARE == 1) return;
-    for (int64_t i = down * SQUARE; i < here.rows; i++)
-        for (int64_t j = 0; j < across * SQUARE; j++)
-            staged[i * PATCH_PITCH + j] = in[j * step + i];
-    for (int64_t j = across * SQUARE; j < here.columns; j++)
-        for (int64_t i = 0; i < here.rows; i++) staged[i * PATCH_PITCH + j] = in[j * step + i];
+    transpose_edges(here, in, step, staged, PATCH_PITCH);
 }
 
 INLINE void store_patch(const move_job *job, patch here, SHARED const real *staged,
@@ -94,7 +126,7 @@ INLINE void store_patch(const move_job *job, patch here, SHARED const real *stag
         FOR_PIECES (piece, share, here.columns) {
             SHARED const real *from = staged + piece.row * PATCH_PITCH;
             GLOBAL real *to = out + piece.row * job->rows.out;
-            if (ON_CPU && job->columns.in > PATCH_SIDE && piece.row < next.columns)
+            if (ON_CPU && piece.row < next.columns)
                 prefetch_row(next_in + piece.row * job->columns.in, next.rows);
             if (ON_CPU && here.columns == PATCH_SIDE) {
                 FOR_RANGE (j, 0, PATCH_SIDE) to[j] = from[j];
@@ -116,6 +148,12 @@ KERNEL transpose_planes(move_job job, GLOBAL const real *in, GLOBAL real *out) {
     FOR_BLOCKS (number, n_patches) {
         patch here = ON_CPU ? next : find_patch(&job, number, down, across);
         if (ON_CPU && number + 1 < n_patches) next = find_patch(&job, number + 1, down, across);
+#if ON_CPU
+        if (job.columns.in <= PATCH_SIDE || job.rows.out <= PATCH_SIDE) {
+            transpose_directly(&job, here, next, in, out);
+            continue;
+        }
+#endif
         stage_patch(&job, here, in + here.in, staged, out + here.out);
         BARRIER();
         store_patch(&job, here, staged, out + here.out, next, in + next.in);

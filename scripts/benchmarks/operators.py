@@ -104,17 +104,22 @@ def transpose(operators: Operators, rows: int, columns: int, rounds: int) -> flo
 
 
 def named_transpose(operators: Operators, extents: tuple[int, ...], to: str, rounds: int) -> float:
-    """Its result is always new, so the peer copies into new memory too."""
     values = random.random(extents, np.float32)
     old, new = ((ctypes.c_char_p * 3)(*(name.encode() for name in names)) for names in ("abc", to))
     space = (c_int(3), old, np.array(extents, np.int64).ctypes)
     tensor = operators.new("tensor_upload", operators.context, *space, values.ctypes, values.size)
-    free = operators.library.axn_tensor_free
-    own, peer = race(
-        rounds, lambda: free(operators.new("tensor_transpose", tensor, c_int(3), new)), values.copy
+    arguments = ("tensor_transpose", tensor, c_int(3), new)
+    out = operators.new(*arguments)
+    share = share_of_memcpy(
+        lambda: operators.call(*arguments, byref(out)), 2 * values.nbytes, rounds
     )
-    free(tensor)
-    return peer / own
+    wanted = np.einsum(f"abc->{to}", values)
+    got = np.empty(wanted.shape, np.float32)
+    operators.call("tensor_download", out, got.ctypes, got.size)
+    assert np.array_equal(got, wanted)
+    operators.library.axn_tensor_free(tensor)
+    operators.library.axn_tensor_free(out)
+    return share
 
 
 def small_items(operators: Operators, rounds: int) -> tuple[float, float]:

@@ -66,7 +66,7 @@ static inline float normal(void) {
 }
 
 static inline float *draw(float (*distribution)(void), int64_t count) {
-    float *values = g_new(float, count + 1);
+    float *values = g_new0(float, count + 1);
     for (int64_t i = 0; i < count; i++) values[i] = distribution();
     return values;
 }

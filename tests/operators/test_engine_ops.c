@@ -83,6 +83,7 @@ static void check_transpose(const int64_t extents[3], const int order[3]) {
 static void samples_move_from_lanes_to_runs(void) {
     for (int lanes = 1; lanes <= 32; lanes *= 2)
         check_transpose(INT64S(3, 203, lanes), (int[]){0, 2, 1});
+    check_transpose(INT64S(2, 18, 203), (int[]){0, 2, 1});
     check_transpose(INT64S(0, 5, 16), (int[]){0, 2, 1});
     check_transpose(INT64S(1, 1, 1), (int[]){0, 2, 1});
     check_transpose(INT64S(131, 2, 135), (int[]){2, 1, 0});
@@ -139,7 +140,7 @@ static double *product(axn_precision precision, const double *a, const double *b
 }
 
 static double *normals(int count) {
-    double *values = g_new(double, count + 1);
+    double *values = g_new0(double, count + 1);
     for (int i = 0; i < count; i++) values[i] = normal();
     return values;
 }

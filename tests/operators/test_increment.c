@@ -184,6 +184,25 @@ static void random_views_agree_with_plain_loops_or_are_refused(void) {
     CU_ASSERT(n_legal > n_trials / 3 && n_legal < n_trials * 5 / 6);
 }
 
+static void a_thousand_small_items_keep_their_factors(void) {
+    enum { COUNT = 1000 };
+    int64_t rows[COUNT], length = 0;
+    for (int k = 0; k < COUNT; k++) length += rows[k] = between(0, 4);
+    g_autofree float *alpha = draw(normal, COUNT);
+    g_autofree float *values = draw(normal, length);
+    const void *data[COUNT];
+    for (int k = 0, at = 0; k < COUNT; at += rows[k++]) data[k] = values + at;
+    g_autoptr(axn_ragged) all = NULL;
+    OK(axn_ragged_create(context, AXN_ELEMENT_FLOAT32, COUNT, rows, NULL, data, &all, &error));
+    OK(axn_elementwise_inc(all, all, all, alpha, NULL, NULL, 0, &error));
+    for (int k = 0, at = 0; k < COUNT; at += rows[k++]) {
+        axn_item own = column_at(at, rows[k]);
+        plain_increment(&(axn_increment_item){own, own, own, alpha[k], 1, 0}, 0, values, values,
+                        values);
+    }
+    CU_ASSERT(item_is(all, add_view(all, column_at(0, length)), values, length, EXACT));
+}
+
 static void views_and_selections_share_the_buffer(void) {
     g_autoptr(axn_ragged) all = NULL;
     const int32_t first[] = {1, 2, 3, 4, 5, 6};
@@ -250,6 +269,7 @@ int main(void) {
         TEST(acceptance_of_outer), TEST(decay_and_clip_belong_to_the_item_not_the_block),
         TEST(overwriting_does_not_read_y), TEST(the_order_is_decay_add_clip),
         TEST(random_views_agree_with_plain_loops_or_are_refused),
+        TEST(a_thousand_small_items_keep_their_factors),
         TEST(views_and_selections_share_the_buffer), TEST(bad_views_are_refused),
         TEST(bad_launches_are_refused));
     return run_operator_suite("elementwise_inc", tests);

@@ -135,7 +135,7 @@ static void sixteen_axes_move(void) {
     g_autoptr(axn_tensor) x =
         counting("abcdefghijklmnop", INT64S(2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2));
     check_transpose(x, "nmlkjihgfedcbaop");
-    axn_tensor *y;
+    axn_tensor *y = NULL;
     REFUSED(broadcast(x, "z", INT64S(1), &y), "0 to 16 axes");
 }
 
@@ -148,6 +148,17 @@ static void bracketed_axes_are_a_matrix(void) {
     CU_ASSERT(result_is(&matrix, 4, 2, FLOATS(0, 1, 2, 3, 4, 5, 6, 7), EXACT));
 }
 
+static void a_given_result_is_filled(void) {
+    g_autoptr(axn_tensor) x = counting("ab", INT64S(3, 3));
+    g_autoptr(axn_tensor) y = counting("ba", INT64S(3, 3));
+    const axn_tensor *given = y;
+    REFUSED(transpose(x, "ab", &y), "other names or extents");
+    REFUSED(transpose(x, "ab", &x), "overlaps");
+    OK(transpose(x, "ba", &y));
+    CU_ASSERT_PTR_EQUAL(y, given);
+    check_against(y, "ba", INT64S(3, 3), x);
+}
+
 static void spaces_differ_by_name_order_and_extent(void) {
     g_autoptr(axn_tensor) x = counting("ab", INT64S(2, 2));
     g_autoptr(axn_tensor) swapped = counting("ba", INT64S(2, 2));
@@ -158,7 +169,7 @@ static void spaces_differ_by_name_order_and_extent(void) {
 
 static void bad_spaces_are_refused(void) {
     g_autoptr(axn_tensor) x = counting("abc", INT64S(3, 5, 4));
-    axn_tensor *y;
+    axn_tensor *y = NULL;
     REFUSED(transpose(x, "ab", &y), "all 3 axes");
     REFUSED(transpose(x, "aba", &y), "\"a\" is named twice");
     REFUSED(transpose(x, "abz", &y), "no axis \"z\"");
@@ -179,7 +190,7 @@ int main(void) {
     CU_TestInfo tests[] =
         WITH_CONTEXT(TEST(acceptance_of_transfers_and_permutations), TEST(acceptance_of_broadcasts),
                      TEST(random_spaces_agree_with_plain_loops), TEST(sixteen_axes_move),
-                     TEST(bracketed_axes_are_a_matrix),
+                     TEST(bracketed_axes_are_a_matrix), TEST(a_given_result_is_filled),
                      TEST(spaces_differ_by_name_order_and_extent), TEST(bad_spaces_are_refused));
     return run_operator_suite("named axes", tests);
 }
