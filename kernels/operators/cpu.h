@@ -18,6 +18,8 @@
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
+/* Stops GCC from jamming a loop's rounds together, which moves sums from registers to memory. */
+#define KEEP_ROUNDS_APART() __asm__ volatile("")
 
 #define ON_CPU 1
 #define FOR_BLOCKS(block, count) for (int64_t block = 0; block < (count); block++)

@@ -10,7 +10,7 @@
 INLINE real fold_pair(int function, real kept, real value) {
     if (function == FOLD_SUM) return kept + value;
     int better = function == FOLD_MAX ? value > kept : value < kept;
-    return better | (value != value) ? value : kept;
+    return (better | (value != value)) ? value : kept;
 }
 
 INLINE void fold_piece(fold_job job, int function, row_piece piece, GLOBAL const real *in,

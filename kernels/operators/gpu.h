@@ -6,6 +6,7 @@
 
 #define PREFETCH(address)
 #define INDEPENDENT
+#define KEEP_ROUNDS_APART() (void)0
 
 #define ON_CPU 0
 #define FOR_BLOCKS(block, count)                                                                   \

@@ -19,6 +19,7 @@ INLINE void product_strip(product_job job, int width, GLOBAL const real *a, GLOB
             FOR_RANGE (j, 0, width) run[j] = 0;
             for (int64_t run_end = least(job.k, t + PRODUCT_RUN); t < run_end; t++) {
                 FOR_RANGE (j, 0, width) run[j] += a[t] * b[t * job.n + j];
+                if (width == WIDE_STRIP) KEEP_ROUNDS_APART();
             }
             FOR_RANGE (j, 0, width) group[j] += run[j];
         }
