@@ -12,11 +12,20 @@
 #define GPU_MIN_NODE_STEPS 1e9
 #define GPU_MIN_NODES 2048.0
 
+/* A container may show every CPU of its host and grant the time of a few: "QUOTA PERIOD". */
+static double container_cpus(void) {
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/sys/fs/cgroup/cpu.max", &text, NULL, NULL)) return INFINITY;
+    char *rest = NULL;
+    double quota = g_ascii_strtod(text, &rest);
+    return quota > 0 ? ceil(quota / g_ascii_strtod(rest, NULL)) : INFINITY;
+}
+
 static int default_threads(const axn_job *job) {
     cpu_set_t allowed;
     bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     int n_cpus = is_known ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
-    return MAX(1, n_cpus / job->ranks.place.sharing);
+    return MAX(1, (int)fmin(n_cpus, container_cpus()) / job->ranks.place.sharing);
 }
 
 static int64_t runs_per_rank(const axn_job *job) {

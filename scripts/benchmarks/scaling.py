@@ -56,7 +56,9 @@ class Bench:
             "OMPI_MCA_oob_tcp_if_include": "lo",
         }
         began = time.perf_counter()
-        process = subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            command, cwd=self.folder, env=environment, stderr=subprocess.PIPE
+        )
         said = process.stderr.read() if process.stderr else b""
         _, status, usage = os.wait4(process.pid, 0)
         if status:

@@ -84,7 +84,9 @@ def test_a_small_plain_run_loads_no_driver_and_no_mpi(config, result, tmp_path):
 def test_default_threads_follow_the_affinity(config):
     words = [PROGRAM, "check", config]
     one = {min(os.sched_getaffinity(0))}
-    said = subprocess.check_output(words, text=True, preexec_fn=lambda: os.sched_setaffinity(0, one))
+    said = subprocess.check_output(
+        words, text=True, preexec_fn=lambda: os.sched_setaffinity(0, one)
+    )
     assert "threads    1\n" in said
 
 
