@@ -69,9 +69,9 @@ static axn_status set_up(run *r, axn_error *err) {
 static void share_state(run *r) {
     const axn_ranks *ranks = &r->job->ranks;
     size_t n_rows = (size_t)axn_selection_count(r->job->selection);
-    guint n_saved = r->is_first ? r->saved->len : 0;
+    guint n_saved = r->saved ? r->saved->len : 0;
     axn_ranks_broadcast(ranks, &n_saved, sizeof n_saved);
-    if (!r->is_first) {
+    if (!r->saved) {
         r->status = g_malloc(n_rows + 1);
         r->saved = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(axn_saved)), n_saved);
     }

@@ -93,7 +93,7 @@ axn_status axn_schedule_create(const axn_description *description, const axn_sel
                         .file_axis = -1,
                         .speed_axis = -1,
                         .n_speeds = 1};
-    g_autofree bool *is_fresh = g_try_new(bool, n_rows + 1);
+    g_autofree bool *is_fresh = g_try_new0(bool, n_rows + 1);
     if (!s->rows || !is_fresh) return no_memory(err);
     AXN_TRY(find_axes(s, err));
     g_array_sort_with_data(saved, by_step_then_group, s);
