@@ -101,6 +101,15 @@ GArray *axn_expr_reachable(const axn_pool *pool, const axn_expr *roots, int n_ro
     return order;
 }
 
+bool axn_expr_is_fixed(const axn_pool *pool, axn_expr expr) {
+    return !(axn_pool_node(pool, expr).symbols & ~(1U << AXN_PARAMETER));
+}
+
+bool axn_expr_is_number(const axn_pool *pool, axn_expr expr, double number) {
+    axn_expr_node node = axn_pool_node(pool, expr);
+    return node.op == AXN_OP_NUMBER && node.number == number;
+}
+
 bool axn_expr_uses(const axn_pool *pool, axn_expr expr, axn_symbol symbol, int32_t index) {
     g_autoptr(GArray) order = axn_expr_reachable(pool, &expr, 1);
     for (guint i = 0; i < order->len; i++) {
@@ -110,22 +119,37 @@ bool axn_expr_uses(const axn_pool *pool, axn_expr expr, axn_symbol symbol, int32
     return false;
 }
 
-axn_expr axn_expr_substitute(axn_pool *pool, axn_expr expr, axn_symbol symbol,
-                             const axn_expr *replacements) {
+axn_expr axn_expr_rebuild(axn_pool *pool, axn_expr_node node) {
+    if (axn_op_arity(node.op) == 0) return intern(pool, node);
+    return axn_expr_apply(pool, node.op, node.argument[0], node.argument[1], node.argument[2]);
+}
+
+axn_expr axn_expr_rewrite(axn_pool *pool, axn_expr expr, axn_rewrite_rule *rule, void *context) {
     g_autoptr(GArray) order = axn_expr_reachable(pool, &expr, 1);
     g_autofree axn_expr *image = g_new0(axn_expr, expr + 1);
     for (guint i = 0; i < order->len; i++) {
         axn_expr old = g_array_index(order, axn_expr, i);
         axn_expr_node node = axn_pool_node(pool, old);
-        if (!(node.symbols & 1U << symbol)) {
-            image[old] = old;
-        } else if (node.op == AXN_OP_SYMBOL) {
-            image[old] = replacements[node.index] == AXN_NO_EXPR ? old : replacements[node.index];
-        } else {
-            axn_expr *argument = node.argument;
-            for (int a = 0; a < axn_op_arity(node.op); a++) argument[a] = image[argument[a]];
-            image[old] = axn_expr_apply(pool, node.op, argument[0], argument[1], argument[2]);
-        }
+        for (int a = 0; a < axn_op_arity(node.op); a++) node.argument[a] = image[node.argument[a]];
+        image[old] = rule(pool, old, node, context);
     }
     return image[expr];
+}
+
+typedef struct substitution {
+    axn_symbol symbol;
+    const axn_expr *replacements;
+} substitution;
+
+static axn_expr substitute_node(axn_pool *pool, axn_expr expr, axn_expr_node node, void *context) {
+    const substitution *wanted = context;
+    if (!(node.symbols & 1U << wanted->symbol)) return expr;
+    if (node.op != AXN_OP_SYMBOL) return axn_expr_rebuild(pool, node);
+    return wanted->replacements[node.index] == AXN_NO_EXPR ? expr
+                                                           : wanted->replacements[node.index];
+}
+
+axn_expr axn_expr_substitute(axn_pool *pool, axn_expr expr, axn_symbol symbol,
+                             const axn_expr *replacements) {
+    return axn_expr_rewrite(pool, expr, substitute_node, &(substitution){symbol, replacements});
 }

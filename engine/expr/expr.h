@@ -39,7 +39,6 @@ typedef enum axn_symbol {
     AXN_SUM,       /* in post: the weighted sum */
     AXN_TIME,      /* in a waveform: ms */
     AXN_ARGUMENT,  /* in a helper function's body */
-    AXN_CONSTANT,  /* in a kernel: a value that the host works out from the parameters */
     AXN_N_SYMBOLS
 } axn_symbol;
 
@@ -80,7 +79,20 @@ int axn_op_arity(axn_op op);
 /* The nodes that the roots depend on, themselves included, in rising order. */
 GArray *axn_expr_reachable(const axn_pool *pool, const axn_expr *roots, int n_roots);
 
+/* Whether it is the same at every step: made of numbers and parameters alone. */
+bool axn_expr_is_fixed(const axn_pool *pool, axn_expr expr);
+
+bool axn_expr_is_number(const axn_pool *pool, axn_expr expr, double number);
+
 bool axn_expr_uses(const axn_pool *pool, axn_expr expr, axn_symbol symbol, int32_t index);
+
+/* Rebuilds an expression from the leaves up. The rule gets each node with its arguments already
+ * rewritten, and returns what stands for it. */
+typedef axn_expr axn_rewrite_rule(axn_pool *pool, axn_expr expr, axn_expr_node node, void *context);
+axn_expr axn_expr_rewrite(axn_pool *pool, axn_expr expr, axn_rewrite_rule *rule, void *context);
+
+/* The rule that changes nothing, for other rules to fall back on. */
+axn_expr axn_expr_rebuild(axn_pool *pool, axn_expr_node node);
 
 /* Replaces each symbol of one kind by replacements[its index], unless that is AXN_NO_EXPR. */
 axn_expr axn_expr_substitute(axn_pool *pool, axn_expr expr, axn_symbol symbol,

@@ -1,0 +1,85 @@
+/* Standard normals from Philox and Box-Muller, for a vector of counters at a time. */
+#pragma once
+
+#include "kernels/step/cpu/maths.h"
+#include "kernels/step/philox_constants.h"
+
+/* The multiplier works on 64-bit lanes, so single precision treats even and odd lanes apart. The
+ * upper half of each lane holds rubbish that nothing reads. */
+enum { HALVES = DOUBLE_PRECISION ? 1 : 2 };
+
+INLINE wide_words times(wide_words a, uint32_t factor) {
+    return (wide_words)MULTIPLY_WORDS(a, (wide_words){0} + factor);
+}
+
+INLINE wide_words half_of(bits lanes, int half) { return (wide_words)lanes >> (32 * half); }
+
+INLINE bits join_halves(wide_words even, wide_words odd) {
+    return (bits)((even & 0xffffffffU) | (DOUBLE_PRECISION ? (wide_words){0} : odd << 32));
+}
+
+/* word[0..3] from the counters (first, stream, third, node). The scalar words are those that the
+ * first round multiplies, so that it costs next to nothing. */
+INLINE void philox(uint32_t first, bits stream, uint32_t third, bits node, uint64_t key,
+                   bits *word) {
+    uint64_t product0 = (uint64_t)first * PHILOX_M0, product1 = (uint64_t)third * PHILOX_M1;
+    uint32_t key0 = (uint32_t)key, key1 = (uint32_t)(key >> 32);
+    wide_words c[HALVES][4];
+    UNROLL for (int h = 0; h < HALVES; h++) {
+        c[h][0] = half_of(stream, h) ^ (product1 >> 32 ^ key0);
+        c[h][1] = (wide_words){0} + product1;
+        c[h][2] = half_of(node, h) ^ (product0 >> 32 ^ key1);
+        c[h][3] = (wide_words){0} + product0;
+    }
+    UNROLL for (int pass = 1; pass < PHILOX_ROUNDS; pass++) {
+        key0 += PHILOX_W0;
+        key1 += PHILOX_W1;
+        UNROLL for (int h = 0; h < HALVES; h++) {
+            wide_words p0 = times(c[h][0], PHILOX_M0), p1 = times(c[h][2], PHILOX_M1);
+            c[h][0] = p1 >> 32 ^ c[h][1] ^ key0;
+            c[h][1] = p1;
+            c[h][2] = p0 >> 32 ^ c[h][3] ^ key1;
+            c[h][3] = p0;
+        }
+    }
+    UNROLL for (int i = 0; i < 4; i++) word[i] = join_halves(c[0][i], c[HALVES - 1][i]);
+}
+
+#if DOUBLE_PRECISION
+
+INLINE real squared_radius(bits word) {
+    return -2 * fn_log((__builtin_convertvector(word >> 1, real) + 0.5) * 0x1p-31);
+}
+
+INLINE void turn(real radius, bits word, real *pair) {
+    bits centred = ((word << 1 & 0xffffffff) ^ 0x80000000) - 0x80000000;
+    real angle = __builtin_convertvector(centred, real) * (0x1p-32 * 3.14159265358979323846);
+    pair[0] = radius * fn_sin(angle);
+    pair[1] = (real)((wide_words)(radius * fn_cos(angle)) ^ (wide_words)word >> 31 << 63);
+}
+
+#else
+
+INLINE real squared_radius(bits word) {
+    real uniform = __builtin_convertvector((bits)((words)word >> 1), real) + 0.5f;
+    enum { SQRT_HALF = 0x3f3504f3 };
+    bits split = (bits)uniform - (SQRT_HALF + (31 << 23));
+    real m = (real)((split & 0x7fffff) + SQRT_HALF) - 1;
+    real series = POLYNOMIAL(m, 0.206959777f, -0.325579785f, 0.3440312f, -0.397879918f,
+                             0.499467708f, -0.666701821f, 1.00000576f, -2);
+    return fused(series, m, __builtin_convertvector(split >> 23, real) * -1.38629436f);
+}
+
+INLINE void turn(real radius, bits word, real *pair) {
+    real angle = __builtin_convertvector((bits)((words)word << 1), real) * (0x1p-32f * 3.14159265f);
+    pair[0] = radius * small_sin(angle);
+    pair[1] = (real)((words)(radius * small_cos(angle)) ^ ((words)word & 0x80000000U));
+}
+
+#endif
+
+/* Turns count random words into normals, in place. Short loops overlap better than one long one. */
+INLINE void words_to_normals(real *draw, int count) {
+    for (int i = 0; i < count; i += 2) draw[i] = fn_sqrt(squared_radius((bits)draw[i]));
+    for (int i = 0; i < count; i += 2) turn(draw[i], (bits)draw[i + 1], draw + i);
+}

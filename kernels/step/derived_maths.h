@@ -1,0 +1,14 @@
+/* Functions that every back end builds from its own in the same way. */
+#pragma once
+
+INLINE real fn_min(real a, real b) { return choose(is_equal(b, b), at_most(a, b), b); }
+INLINE real fn_max(real a, real b) { return choose(is_equal(b, b), at_least(a, b), b); }
+
+INLINE real fn_exprel(real x) {
+    return choose(is_less(fn_abs(x), splat(1e-20f)), splat(1), fn_expm1(x) / x);
+}
+
+/* x / (exp(x) - 1), the core of many firing rates, with all its digits at and near 0. */
+INLINE real over_exprel(real x) {
+    return choose(is_less(fn_abs(x), splat(1e-20f)), splat(1), x / expm1_to_divide_by(x));
+}
