@@ -17,6 +17,7 @@ typedef struct options {
 /* The files of one connectome: a TVB connectivity in weights, or matrices. */
 typedef struct files {
     bool tvb;
+    bool paired; /* the lengths belong to these weights alone */
     const axn_setting *weights, *lengths;
 } files;
 
@@ -43,21 +44,19 @@ static axn_status load_labels(axn_description *d, const axn_setting *list, axn_e
     return AXN_OK;
 }
 
-static bool names_regions(char **labels) { return labels && !axn_labels_are_positions(labels); }
+static bool names_regions(const axn_sparse *matrix) {
+    return (matrix->row_labels && !axn_labels_are_positions(matrix->row_labels)) ||
+           (matrix->column_labels && !axn_labels_are_positions(matrix->column_labels));
+}
 
 /* Puts rows and columns in the order of the regions. The first labels that are seen set it. */
 static axn_status put_in_order(axn_description *d, const axn_setting *file, axn_sparse *matrix,
                                int32_t **rows, axn_error *err) {
     char **row_labels = matrix->row_labels, **column_labels = matrix->column_labels;
     /* Labels on one side of a square matrix, or mere numbers on the other, stand for both. */
-    if (!row_labels || (!names_regions(row_labels) && names_regions(column_labels) &&
-                        !g_strv_contains((const char **)column_labels, row_labels[0])))
-        row_labels = column_labels;
-    if (!column_labels || (!names_regions(column_labels) && names_regions(row_labels) &&
-                           !g_strv_contains((const char **)row_labels, column_labels[0])))
-        column_labels = row_labels;
-    if (!d->labels || (!names_regions(d->labels) && names_regions(row_labels) &&
-                       !g_strv_contains((const char **)row_labels, d->labels[0]))) {
+    if (axn_labels_give_way(row_labels, column_labels)) row_labels = column_labels;
+    if (axn_labels_give_way(column_labels, row_labels)) column_labels = row_labels;
+    if (axn_labels_give_way(d->labels, row_labels)) {
         g_strfreev(d->labels);
         d->labels = g_strdupv(row_labels);
     }
@@ -115,8 +114,7 @@ static axn_status prepare(axn_description *d, const options *o, const axn_settin
                           axn_sparse **matrix, int32_t **order, axn_error *err) {
     AXN_TRY(check_size(d, file, *matrix, err));
     AXN_TRY(check_triangular(o, file, *matrix, err));
-    bool labelled = names_regions((*matrix)->row_labels) || names_regions((*matrix)->column_labels);
-    if (*order && !labelled) {
+    if (*order && !names_regions(*matrix)) {
         AXN_TRY(axn_blame(file, axn_reorder(*matrix, *order, *order, err), err));
     } else {
         g_clear_pointer(order, g_free);
@@ -152,6 +150,11 @@ static axn_status read_edges(axn_loader *loader, const options *o, files from,
     if (!from.tvb && from.lengths) AXN_TRY(axn_load_sparse(loader, from.lengths, &lengths, err));
     if (lengths) {
         AXN_TRY(check_lengths(from.lengths, lengths, err));
+        if (order && !from.paired && !names_regions(lengths))
+            return axn_refuse(from.lengths, err,
+                              "%s lists the regions in another order, and %s has no labels to say "
+                              "which order it follows",
+                              from.weights->text, from.lengths->text);
         AXN_TRY(prepare(d, o, from.lengths, &lengths, &order, err));
     }
     return axn_blame(from.weights, axn_edges_take(weights, lengths, o->symmetrize, edges, err),
@@ -174,7 +177,7 @@ static void warn_of_isolated(axn_loader *loader, const axn_setting *source,
             g_string_append_printf(names, "%s%d", count > 1 ? ", " : "index ", i);
     }
     if (count > 0 && d->n_regions > 1)
-        axn_warn(loader, source, "%d of %d regions are isolated, with no input from another: %s%s",
+        axn_warn(loader, source, "isolated regions, with no input from another (%d of %d): %s%s",
                  count, d->n_regions, names->str, count > MOST_NAMED ? ", ..." : "");
 }
 
@@ -185,17 +188,14 @@ static void warn_of_missing_lengths(axn_loader *loader, const axn_setting *sourc
         for (int64_t e = edges->row_start[i]; e < edges->row_start[i + 1]; e++)
             count += edges->length[e] == 0 && edges->source[e] != i;
     if (count)
-        axn_warn(loader, source, "%" PRId64 " edges between regions have no length, so no delay",
-                 count);
+        axn_warn(loader, source,
+                 "edges between regions that have no length, and so no delay: %" PRId64, count);
 }
 
 static axn_status finish(axn_loader *loader, const options *o, const axn_setting *source,
                          axn_connectome *edges, axn_error *err) {
     int32_t n = loader->description->n_regions;
-    if (o->symmetrize) {
-        axn_status status = axn_edges_mirror(edges, n, err);
-        AXN_TRY(axn_blame(source, status, err));
-    }
+    if (o->symmetrize) AXN_TRY(axn_blame(source, axn_edges_mirror(edges, n, err), err));
     if (!o->diagonal || o->threshold > 0) axn_edges_prune(edges, n, o->diagonal, o->threshold);
     if (o->normalize != AXN_AS_GIVEN || o->scale != 1) {
         if (!axn_edges_scale(edges, n, o->normalize, o->scale))
@@ -279,6 +279,7 @@ axn_status axn_load_connectomes(axn_loader *loader, axn_error *err) {
     AXN_TRY(axn_get_knob(loader, group, "speed", 3, AXN_POSITIVE, &d->speed, err));
     const axn_setting *all_weights = axn_setting_find(loader->file_axis, "files");
     const axn_setting *all_lengths = axn_setting_find(loader->file_axis, "lengths");
+    from.paired = from.tvb || all_lengths;
     axn_setting *synthetic = axn_setting_find(group, "synthetic");
     int count = MAX(1, axn_setting_count(all_weights));
     d->connectomes = g_new0(axn_connectome, count);

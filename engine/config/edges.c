@@ -149,7 +149,8 @@ static axn_status count_reverses(const axn_connectome *edges, int32_t n, int64_t
             *total += reverse < 0;
             if (reverse >= 0 && fabs(edges->weight[reverse] / edges->weight[e] - 1) > 1e-12)
                 return axn_fail(err, AXN_ERR_INPUT,
-                                "cannot mirror: the weights between regions %d and %d (from 0) are "
+                                "symmetrize = true only mirrors, but the weights between regions "
+                                "%d and %d (from 0) are "
                                 "%.15g one way and %.15g the other",
                                 i, j, edges->weight[e], edges->weight[reverse]);
         }

@@ -18,6 +18,16 @@ bool axn_labels_are_positions(char **labels) {
     return true;
 }
 
+bool axn_labels_give_way(char **positions, char **names) {
+    if (!positions) return true;
+    if (!names || !axn_labels_are_positions(positions) || axn_labels_are_positions(names))
+        return false;
+    g_autoptr(axn_label_index) index = axn_label_index_new(positions);
+    for (; *names; names++)
+        if (axn_label_find(index, *names) != AXN_LABEL_ABSENT) return false;
+    return true;
+}
+
 /* R and MATLAB turn "lh-bankssts" into "lh.bankssts" or "lh_bankssts" in a header. */
 static char *loosely(const char *label) {
     return g_strdelimit(g_utf8_casefold(label, -1), ".- ", '_');
@@ -78,7 +88,7 @@ axn_status axn_label_order(char **wanted, char **labels, int32_t **order, axn_er
             moved |= (guint)found[i] != i;
             continue;
         }
-        if (axn_labels_are_positions(labels) || axn_labels_are_positions(wanted)) return AXN_OK;
+        if (axn_labels_are_positions(labels) || axn_labels_give_way(wanted, labels)) return AXN_OK;
         return axn_fail(err, AXN_ERR_INPUT,
                         "the labels disagree: '%.100s' %s (entry %u is '%.100s'); use the same "
                         "labels throughout, or remove them to have the file read in order",
@@ -96,8 +106,7 @@ axn_status axn_region_order(axn_loader *loader, const axn_setting *file, char **
     if (!labels || count != d->n_regions) return AXN_OK;
     char **wanted = d->labels;
     /* Where the connectome names no regions, labelled files must still agree with each other. */
-    if (!wanted || (axn_labels_are_positions(wanted) && !axn_labels_are_positions(labels) &&
-                    !g_strv_contains((const char **)labels, wanted[0]))) {
+    if (axn_labels_give_way(wanted, labels)) {
         if (!loader->file_labels && !axn_labels_are_positions(labels))
             loader->file_labels = g_strdupv(labels);
         AXN_TRY(axn_blame(file, axn_label_order(loader->file_labels, labels, order, err), err));

@@ -66,6 +66,9 @@ axn_status axn_label_order(char **wanted, char **labels, int32_t **order, axn_er
 /* Whether labels only number the rows, as 0, 1, 2 or V1, V2, V3 do. */
 bool axn_labels_are_positions(char **labels);
 
+/* Whether positions is NULL, or only numbers the rows while names has real and unrelated ones. */
+bool axn_labels_give_way(char **positions, char **names);
+
 /* Finds a label exactly, or else whatever its letter case and word separators. */
 typedef struct axn_label_index axn_label_index;
 enum { AXN_LABEL_ABSENT = -1, AXN_LABEL_AMBIGUOUS = -2 };

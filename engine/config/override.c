@@ -50,13 +50,16 @@ static axn_status assign(axn_setting *target, const char *text, axn_error *err) 
     bool plain_text = !quoted && (strpbrk(text, "#;=@") || strstr(text, "//"));
     g_autofree char *source = g_strconcat("value = ", text, ";\n", NULL);
     g_autoptr(axn_setting) parsed = NULL;
-    axn_status status = axn_settings_parse(source, "its value", &parsed, err);
+    axn_error why;
+    axn_status status = axn_settings_parse(source, "its value", &parsed, &why);
     if (status == AXN_OK && axn_setting_count(parsed) == 1 && !plain_text) {
         swap_values(target, axn_setting_at(parsed, 0));
         return AXN_OK;
     }
-    if (quoted && status == AXN_OK) return axn_fail(err, AXN_ERR_INPUT, "give one value only");
-    if (quoted || (text[0] == '[' && !bracketed)) return status;
+    bool has_words = text[strspn(text, "[]" G_CSET_DIGITS ".,+- ")] != '\0';
+    if (quoted || (text[0] == '[' && !(bracketed && has_words)))
+        return axn_fail(err, AXN_ERR_INPUT, "%s",
+                        status == AXN_OK ? "give one value only" : why.message);
     if (bracketed && text[1] != '[') return assign_bare_list(target, text, err);
     g_autoptr(axn_setting) word = axn_setting_add_text(NULL, NULL, text);
     swap_values(target, word);

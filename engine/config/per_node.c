@@ -42,6 +42,14 @@ static axn_status load_vector(axn_loader *loader, const axn_setting *file, axn_a
 
 static axn_status from_file(axn_loader *loader, const axn_setting *file, axn_range range,
                             double *values, axn_error *err) {
+    g_autofree char *path = axn_reference_path(file->text, loader->folder);
+    bool numeric = g_regex_match_simple("^ *[-+]?([.,]?[0-9]+[-+0-9.,e ]*|nan|inf)$", file->text,
+                                        G_REGEX_CASELESS, 0);
+    if (numeric && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return axn_refuse(file, err,
+                          "\"%s\" is no file; a number is finite, has a decimal point and no "
+                          "quotes, and several go in brackets",
+                          file->text);
     g_autoptr(axn_array) array = NULL;
     int64_t count;
     AXN_TRY(load_vector(loader, file, &array, &count, err));

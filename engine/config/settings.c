@@ -6,8 +6,6 @@
 #include "base/suggest.h"
 #include "config/source.h"
 
-enum { MAX_NESTING = 32 };
-
 void axn_setting_free(axn_setting *setting) {
     if (!setting) return;
     if (setting->children) g_ptr_array_unref(setting->children);
@@ -164,21 +162,17 @@ static void copy_scalar(const config_setting_t *from, axn_setting *to) {
     }
 }
 
-static axn_status copy(const config_setting_t *from, axn_setting *to, int depth, axn_error *err) {
+static void copy(const config_setting_t *from, axn_setting *to) {
     to->line = (int)config_setting_source_line(from);
     if (!config_setting_is_aggregate(from)) {
         copy_scalar(from, to);
-        return AXN_OK;
+        return;
     }
-    if (depth > MAX_NESTING)
-        return axn_refuse(to, err, "brackets nest deeper than the limit of %d", MAX_NESTING);
     to->type = config_setting_is_group(from) ? AXN_SETTING_GROUP : AXN_SETTING_LIST;
     for (int i = 0; i < config_setting_length(from); i++) {
         const config_setting_t *child = config_setting_get_elem(from, (unsigned)i);
-        axn_setting *twin = axn_setting_add(to, config_setting_name(child), AXN_SETTING_EMPTY);
-        AXN_TRY(copy(child, twin, depth + 1, err));
+        copy(child, axn_setting_add(to, config_setting_name(child), AXN_SETTING_EMPTY));
     }
-    return AXN_OK;
 }
 
 axn_status axn_settings_parse(const char *text, const char *name, axn_setting **root,
@@ -187,7 +181,7 @@ axn_status axn_settings_parse(const char *text, const char *name, axn_setting **
     config_t config;
     config_init(&config);
     axn_status status = axn_source_parse(text, name, &config, err);
-    if (status == AXN_OK) status = copy(config_root_setting(&config), tree, 0, err);
+    if (status == AXN_OK) copy(config_root_setting(&config), tree);
     config_destroy(&config);
     *root = status == AXN_OK ? g_steal_pointer(&tree) : NULL;
     return status;
