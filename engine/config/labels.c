@@ -99,6 +99,17 @@ axn_status axn_label_order(char **wanted, char **labels, int32_t **order, axn_er
     return AXN_OK;
 }
 
+/* As a table's index is after the table was sorted by another column. */
+static bool are_shuffled_numbers(char **labels) {
+    guint64 previous = 0, number;
+    bool falls = false;
+    for (; *labels; labels++, previous = number) {
+        if (!g_ascii_string_to_unsigned(*labels, 10, 0, G_MAXUINT64, &number, NULL)) return false;
+        falls |= number < previous;
+    }
+    return falls;
+}
+
 axn_status axn_region_order(axn_loader *loader, const axn_setting *file, char **labels,
                             int64_t count, int32_t **order, axn_error *err) {
     *order = NULL;
@@ -107,6 +118,11 @@ axn_status axn_region_order(axn_loader *loader, const axn_setting *file, char **
     char **wanted = d->labels;
     /* Where the connectome names no regions, labelled files must still agree with each other. */
     if (axn_labels_give_way(wanted, labels)) {
+        if (are_shuffled_numbers(labels))
+            return axn_refuse(file, err,
+                              "%s numbers its entries out of order, and the connectome has no "
+                              "labels to match them with; sort the file, or remove the numbers",
+                              file->text);
         if (!loader->file_labels && !axn_labels_are_positions(labels))
             loader->file_labels = g_strdupv(labels);
         AXN_TRY(axn_blame(file, axn_label_order(loader->file_labels, labels, order, err), err));

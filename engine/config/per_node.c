@@ -36,8 +36,12 @@ static axn_status load_vector(axn_loader *loader, const axn_setting *file, axn_a
     }
     if (*count == longest) return AXN_OK;
     g_autofree char *shape = axn_shape_text(*out);
-    return axn_refuse(file, err, "%s has the shape %s, but one row or one column is needed",
-                      file->text, shape);
+    return axn_refuse(file, err, "%s has the shape %s, but one row or one column is needed%s",
+                      file->text, shape,
+                      (*out)->rank == 2 && (*out)->shape[1] == 2
+                          ? "; if its commas are decimal marks, save it with points; if its first "
+                            "column numbers the regions, leave that out"
+                          : "");
 }
 
 static axn_status from_file(axn_loader *loader, const axn_setting *file, axn_range range,

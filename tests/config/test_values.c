@@ -42,6 +42,8 @@ static void test_labelled_files_must_agree_without_connectome_labels(void) {
     put_file("u.csv", "x,1.5\ny,2.5\nz,3.5\n");
     put_file("v.csv", "y,1.5\nx,2.5\nz,3.5\n");
     ASSERT_REFUSED("another order", "connectome.weights=l.csv", "model.I=u.csv", "model.a=v.csv");
+    put_file("v.csv", ",drive\n2,2.5\n0,0.5\n1,0.0\n");
+    ASSERT_REFUSED("out of order", "connectome.weights=l.csv", "model.I=v.csv");
 }
 
 static void test_maps_have_sweepable_weights(void) {
