@@ -5,7 +5,7 @@ import ctypes
 import json
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -91,10 +91,14 @@ class State:
         return state
 
     def save(self) -> None:
-        content = asdict(self) | {"format_version": _FORMAT_VERSION}
-        del content["folder"]
+        content = {
+            "format_version": _FORMAT_VERSION,
+            "settings": self.settings,
+            "inputs": self.inputs,
+            "generations": [vars(generation) for generation in self.generations],
+        }
         with write_atomically(self.folder / _FILE) as file:
-            json.dump(content, file)
+            file.write(json.dumps(content))
 
     def abandon(self) -> None:
         """Removes what a fit wrote whose first sweep was refused, so that it can start again."""
