@@ -70,15 +70,15 @@ static axn_status pool_matrices(block *b, axn_scoring scoring, axn_error *err) {
     scoring.target = target;
     AXN_TRY(
         read_part(b, "target", 0, scoring.is_fcd ? scoring.n_target : scoring.side, target, err));
-    g_autoptr(axn_tally) tally = NULL;
-    AXN_TRY(axn_tally_create(&scoring, &tally, err));
+    g_autoptr(axn_scorer) scorer = NULL;
+    AXN_TRY(axn_scorer_create(&scoring, &scorer, err));
     for (int64_t run = 0; run < b->n_runs; run++) {
         if (run % chunk == 0)
             AXN_TRY(
                 read_part(b, "data", b->first + run, MIN(chunk, b->n_runs - run), matrices, err));
-        axn_tally_add(tally, matrices + run % chunk * size);
+        axn_scorer_add(scorer, matrices + run % chunk * size);
         if ((run + 1) % b->repeats) continue;
-        axn_scores scores = axn_tally_close(tally);
+        axn_scores scores = axn_scorer_close(scorer);
         for (int64_t member = run + 1 - b->repeats; member <= run; member++) {
             b->score[member] = scores.score;
             b->mean_difference[member] = scores.mean_difference;

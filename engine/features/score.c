@@ -6,7 +6,7 @@
 /* Correlations that agree this closely differ by rounding alone. */
 #define UNIFORM_TOLERANCE 1e-12
 
-struct axn_tally {
+struct axn_scorer {
     const axn_scoring *scoring;
     int64_t n_matrices;
     bool undefined;
@@ -19,22 +19,22 @@ static size_t n_bins(const axn_scoring *scoring) {
     return (size_t)(scoring->is_fcd ? 2 * (scoring->n_target + 1) : scoring->n_target);
 }
 
-double axn_tally_memory(const axn_scoring *scoring) {
+double axn_scorer_memory(const axn_scoring *scoring) {
     return (double)n_bins(scoring) * sizeof(double);
 }
 
-axn_status axn_tally_create(const axn_scoring *scoring, axn_tally **out, axn_error *err) {
+axn_status axn_scorer_create(const axn_scoring *scoring, axn_scorer **out, axn_error *err) {
     double *bins = g_try_new0(double, n_bins(scoring));
     if (!bins) return axn_fail(err, AXN_ERR_MEMORY, "no memory to score a feature");
-    *out = g_new(axn_tally, 1);
-    **out = (axn_tally){.scoring = scoring, .bins = bins};
+    *out = g_new(axn_scorer, 1);
+    **out = (axn_scorer){.scoring = scoring, .bins = bins};
     return AXN_OK;
 }
 
-void axn_tally_free(axn_tally *tally) {
-    if (!tally) return;
-    g_free(tally->bins);
-    g_free(tally);
+void axn_scorer_free(axn_scorer *scorer) {
+    if (!scorer) return;
+    g_free(scorer->bins);
+    g_free(scorer);
 }
 
 double axn_triangle_mean(const double *matrix, int64_t side) {
@@ -62,40 +62,41 @@ static int64_t count_below(const double *sorted, int64_t count, double value, bo
     return low;
 }
 
-static void count_value(axn_tally *tally, double value) {
-    const double *target = tally->scoring->target;
-    int64_t n = tally->scoring->n_target;
+static void count_value(axn_scorer *scorer, double value) {
+    const double *target = scorer->scoring->target;
+    int64_t n = scorer->scoring->n_target;
     int64_t below = count_below(target, n, value, false);
     bool tied = below < n && target[below] == value;
-    tally->bins[2 * below]++;
-    tally->bins[2 * (tied ? count_below(target, n, value, true) : below) + 1]++;
+    scorer->bins[2 * below]++;
+    scorer->bins[2 * (tied ? count_below(target, n, value, true) : below) + 1]++;
 }
 
-void axn_tally_add(axn_tally *tally, const double *matrix) {
-    int64_t side = tally->scoring->side;
-    tally->n_matrices++;
+void axn_scorer_add(axn_scorer *scorer, const double *matrix) {
+    int64_t side = scorer->scoring->side;
+    scorer->n_matrices++;
     for (int64_t i = 1; i < side; i++) {
         for (int64_t j = 0; j < i; j++) {
             double value = matrix[i * side + j];
             if (isnan(value))
-                tally->undefined = true;
-            else if (tally->scoring->is_fcd)
-                count_value(tally, value);
+                scorer->undefined = true;
+            else if (scorer->scoring->is_fcd)
+                count_value(scorer, value);
             else
-                tally->bins[i * side + j] += value;
+                scorer->bins[i * side + j] += value;
         }
     }
 }
 
 /* Two step functions are furthest apart at, or just before, a step of either one. */
-static axn_scores score_fcd(const axn_tally *tally) {
-    const axn_scoring *scoring = tally->scoring;
-    double n_values = (double)tally->n_matrices * (double)(scoring->side * (scoring->side - 1)) / 2;
+static axn_scores score_fcd(const axn_scorer *scorer) {
+    const axn_scoring *scoring = scorer->scoring;
+    double n_values =
+        (double)scorer->n_matrices * (double)(scoring->side * (scoring->side - 1)) / 2;
     double n_target = (double)scoring->n_target;
     double at_or_below = 0, below = 0, distance = 0;
     for (int64_t k = 0; k < scoring->n_target; k++) {
-        at_or_below += tally->bins[2 * k];
-        below += tally->bins[2 * k + 1];
+        at_or_below += scorer->bins[2 * k];
+        below += scorer->bins[2 * k + 1];
         double behind = (double)(k + 1) / n_target - at_or_below / n_values;
         double ahead = below / n_values - (double)k / n_target;
         distance = MAX(distance, MAX(behind, ahead));
@@ -103,9 +104,9 @@ static axn_scores score_fcd(const axn_tally *tally) {
     return (axn_scores){.score = distance};
 }
 
-static axn_scores score_fc(const axn_tally *tally) {
-    const double *sum = tally->bins, *target = tally->scoring->target;
-    int64_t side = tally->scoring->side;
+static axn_scores score_fc(const axn_scorer *scorer) {
+    const double *sum = scorer->bins, *target = scorer->scoring->target;
+    int64_t side = scorer->scoring->side;
     double sum_mean = axn_triangle_mean(sum, side), target_mean = axn_triangle_mean(target, side);
     double xx = 0, xy = 0, yy = 0;
     for (int64_t i = 1; i < side; i++) {
@@ -117,15 +118,15 @@ static axn_scores score_fc(const axn_tally *tally) {
         }
     }
     double correlation = axn_triangle_is_uniform(sum, side) ? NAN : xy / sqrt(xx * yy);
-    return (axn_scores){correlation, fabs(sum_mean / (double)tally->n_matrices - target_mean)};
+    return (axn_scores){correlation, fabs(sum_mean / (double)scorer->n_matrices - target_mean)};
 }
 
-axn_scores axn_tally_close(axn_tally *tally) {
+axn_scores axn_scorer_close(axn_scorer *scorer) {
     axn_scores scores = {NAN, NAN};
-    if (!tally->undefined) scores = tally->scoring->is_fcd ? score_fcd(tally) : score_fc(tally);
-    memset(tally->bins, 0, n_bins(tally->scoring) * sizeof(double));
-    tally->n_matrices = 0;
-    tally->undefined = false;
+    if (!scorer->undefined) scores = scorer->scoring->is_fcd ? score_fcd(scorer) : score_fc(scorer);
+    memset(scorer->bins, 0, n_bins(scorer->scoring) * sizeof(double));
+    scorer->n_matrices = 0;
+    scorer->undefined = false;
     return scores;
 }
 

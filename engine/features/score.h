@@ -18,17 +18,17 @@ typedef struct axn_scores {
 } axn_scores;
 
 /* Gathers matrices in memory that does not grow with their number. */
-typedef struct axn_tally axn_tally;
+typedef struct axn_scorer axn_scorer;
 
-double axn_tally_memory(const axn_scoring *scoring);
-axn_status axn_tally_create(const axn_scoring *scoring, axn_tally **out, axn_error *err);
-void axn_tally_free(axn_tally *tally);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_tally, axn_tally_free)
+double axn_scorer_memory(const axn_scoring *scoring);
+axn_status axn_scorer_create(const axn_scoring *scoring, axn_scorer **out, axn_error *err);
+void axn_scorer_free(axn_scorer *scorer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(axn_scorer, axn_scorer_free)
 
-void axn_tally_add(axn_tally *tally, const double *matrix);
+void axn_scorer_add(axn_scorer *scorer, const double *matrix);
 
-/* Scores what was added, NaN if any of it was NaN, and empties the tally. */
-axn_scores axn_tally_close(axn_tally *tally);
+/* Scores what was added, NaN if any of it was NaN, and empties the scorer. */
+axn_scores axn_scorer_close(axn_scorer *scorer);
 
 /* What the scores add to the goodness of fit. */
 double axn_goodness_term(const axn_scoring *scoring, axn_scores scores);

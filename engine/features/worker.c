@@ -11,7 +11,7 @@ struct axn_feature_worker {
     axn_ops *ops;
     axn_buffer *memory;    /* enough for any one feature */
     axn_fourier **fourier; /* [n_features], NULL where unused */
-    axn_tally **tallies;   /* [n_features], NULL where unused */
+    axn_scorer **scorers;  /* [n_features], NULL where unused */
     char *record;          /* that is being filled */
 };
 
@@ -55,7 +55,7 @@ double axn_feature_worker_memory(const axn_features *features) {
     for (int f = 0; f < features->n_features; f++) {
         const axn_feature *feature = &features->list[f];
         if (needs_fourier(feature)) bytes += axn_fourier_memory(feature);
-        if (feature->scoring.target) bytes += axn_tally_memory(&feature->scoring);
+        if (feature->scoring.target) bytes += axn_scorer_memory(&feature->scoring);
     }
     return bytes;
 }
@@ -67,7 +67,7 @@ axn_status axn_feature_worker_create(const axn_features *features, axn_precision
     worker->features = features;
     worker->precision = precision;
     worker->fourier = g_new0(axn_fourier *, features->n_features);
-    worker->tallies = g_new0(axn_tally *, features->n_features);
+    worker->scorers = g_new0(axn_scorer *, features->n_features);
     AXN_TRY(axn_device_open(AXN_CPU, 0, &worker->device, err));
     AXN_TRY(axn_ops_create(worker->device, AXN_DOUBLE, &worker->ops, err));
     AXN_TRY(
@@ -76,7 +76,7 @@ axn_status axn_feature_worker_create(const axn_features *features, axn_precision
         const axn_feature *feature = &features->list[f];
         if (needs_fourier(feature)) AXN_TRY(axn_fourier_create(feature, &worker->fourier[f], err));
         if (feature->scoring.target)
-            AXN_TRY(axn_tally_create(&feature->scoring, &worker->tallies[f], err));
+            AXN_TRY(axn_scorer_create(&feature->scoring, &worker->scorers[f], err));
     }
     *out = g_steal_pointer(&worker);
     return AXN_OK;
@@ -86,10 +86,10 @@ void axn_feature_worker_free(axn_feature_worker *worker) {
     if (!worker) return;
     for (int f = 0; f < worker->features->n_features; f++) {
         axn_fourier_free(worker->fourier[f]);
-        axn_tally_free(worker->tallies[f]);
+        axn_scorer_free(worker->scorers[f]);
     }
     g_free((void *)worker->fourier);
-    g_free((void *)worker->tallies);
+    g_free((void *)worker->scorers);
     axn_buffer_free(worker->memory);
     axn_ops_free(worker->ops);
     axn_device_close(worker->device);
@@ -200,8 +200,8 @@ static void round_as_stored(axn_workspace *work, int64_t count, axn_precision pr
 static double put_scores(const axn_feature_worker *worker, axn_workspace *work, int f) {
     const axn_feature *feature = &worker->features->list[f];
     const int *datasets = feature->datasets;
-    axn_tally_add(worker->tallies[f], work->data.values);
-    axn_scores scores = axn_tally_close(worker->tallies[f]);
+    axn_scorer_add(worker->scorers[f], work->data.values);
+    axn_scores scores = axn_scorer_close(worker->scorers[f]);
     if (isnan(scores.score)) axn_undefined(work, AXN_CAUSE_UNIFORM_FC, -1);
     put_score(worker, datasets[AXN_OUTPUT_SCORE], datasets[AXN_OUTPUT_POOLED_SCORE], scores.score);
     put_score(worker, datasets[AXN_OUTPUT_MEAN_DIFFERENCE],
