@@ -1,0 +1,180 @@
+"""The Python package: running, stopping, errors and labelled results."""
+
+import os
+import signal
+
+import h5py
+import numpy as np
+import pytest
+import scipy.sparse
+from conftest import command, simulate
+
+import axonal
+
+WEIGHTS = np.array([[0, 0.5, 0.25], [1, 0, 0], [0.125, 2, 0]])
+GAMMAS, STARTS = [-3.0, -1.0, -2.0], [1.0, 2.0]
+
+
+def decay(**changes):
+    """x(n) = x(0) (1 + gamma dt)^n, unless a test sets the coupling."""
+    return {
+        "duration": 1.0,
+        "connectome": {"weights": WEIGHTS, "labels": ["a", "b", "c"]},
+        "model": {"name": "linear", "gamma": -1.0},
+        "coupling": {"name": "linear", "a": 0.0},
+        "integrator": {"name": "euler", "dt": 0.125},
+        "initial": {"x": 1.0},
+        "monitors": {"state": {"kind": "subsample", "period": 0.125}},
+    } | changes
+
+
+def grid_of_decays(**changes):
+    sweep = [
+        {"parameter": "model.gamma", "values": np.array(GAMMAS)},
+        {"parameter": "initial.x", "values": STARTS},
+    ]
+    return decay(sweep=sweep, **changes)
+
+
+def decayed(gamma, start):
+    return start * (1 + 0.125 * gamma) ** 8
+
+
+def run(config, *arguments, **options):
+    return axonal.run(config, *arguments, backend="cpu", precision="double", **options)
+
+
+def last(data):
+    return data.isel(time=-1, variable=0, node=0)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, scipy.sparse.coo_array])
+def test_arrays_reach_the_engine_the_right_way_round(form):
+    start = np.array([1.0, -2.0, 4.0], np.float32)
+    coupled = {"connectome": {"weights": form(WEIGHTS)}, "coupling": {"name": "linear", "a": 1}}
+    state = run(decay(initial={"x": start}, **coupled)).monitors["state"]
+    np.testing.assert_allclose(state[0, 0, 0], start + 0.125 * (WEIGHTS @ start - start))
+
+
+def test_results_are_labelled_and_equal_the_commands(tmp_path):
+    axonal.write_config(grid_of_decays(), tmp_path / "decay.cfg")
+    expected = simulate(tmp_path, tmp_path / "decay.cfg", precision="double").data("state")
+    for config in (grid_of_decays(), tmp_path / "decay.cfg"):
+        state = run(config).monitors["state"]
+        np.testing.assert_array_equal(state, expected)
+        assert state.dims == ("run", "time", "variable", "node")
+        assert state["model.gamma"].values.tolist() == np.repeat(GAMMAS, 2).tolist()
+        assert state.sel(run=3, time=1.0, variable="x", node="b") == pytest.approx(decayed(-1, 2))
+
+
+def test_overrides_and_relative_files(tmp_path):
+    np.savetxt(tmp_path / 'my "start".txt', [1.0, 2.0, 3.0])
+    overrides = {"model.gamma": np.float32(-2), "initial.x": 'my "start".txt', "seed": 2**40}
+    result = run(decay(), base=tmp_path, overrides=overrides)
+    np.testing.assert_allclose(result.monitors["state"][0, -1, 0], decayed(-2, np.arange(1, 4)))
+    assert str(2**40) in result.config
+
+
+def test_grid_keeps_each_axis_in_its_order():
+    result = run(grid_of_decays(repeats=2))
+    grid = result.grid(last(result.monitors["state"]))
+    assert grid.dims == ("model.gamma", "initial.x", "repeat")
+    assert grid["model.gamma"].values.tolist() == GAMMAS
+    np.testing.assert_allclose(grid[..., 1], decayed(np.c_[GAMMAS], np.array(STARTS)))
+
+
+def test_grid_of_some_runs_has_gaps():
+    result = run(grid_of_decays(), runs=[1, 4, 5])
+    grid = result.grid(last(result.monitors["state"]))
+    assert grid["model.gamma"].values.tolist() == [-3, -2]
+    np.testing.assert_allclose(grid, [[np.nan, decayed(-3, 2)], [decayed(-2, 1), decayed(-2, 2)]])
+
+
+def test_grid_of_a_table_and_of_one_run():
+    table = {"table": np.array([[-1.0, 3], [-2, 5]]), "parameters": ["model.gamma", "initial.x"]}
+    result = run(decay(sweep=[table]))
+    grid = result.grid(last(result.monitors["state"]))
+    assert grid.dims == ("axis_0",)
+    np.testing.assert_allclose(grid, decayed(grid["model.gamma"], grid["initial.x"]))
+    result = run(decay())
+    assert result.grid(result.monitors["state"]).dims == ("time", "variable", "node")
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"durration": 1.0}, "durration"),
+        ({"duration": float("nan")}, "duration is nan"),
+        ({"model": {"name": "linear", "gamma": {1, 2}}}, "model.gamma is of type set"),
+        ({"seed = 1; repeats": 2}, "not a setting's name"),
+        ({"model": {"name": 'linear"; gamma = "1'}}, "linear"),
+        ({"model": {"name": "linear\0"}}, "NUL"),
+        ({"connectome": {"weights": WEIGHTS * 1j}}, "real numbers"),
+        ({"connectome": {"weights": np.ma.masked_equal(WEIGHTS, 2)}}, "masked"),
+        ({"connectome": {"weights": WEIGHTS[:2]}}, "square"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(tmp_path, changes, words):
+    with pytest.raises(axonal.InputError, match=words):
+        run(decay(**changes), tmp_path / "out.h5")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_output_is_replaced_only_by_force(tmp_path):
+    first = run(decay(), tmp_path / "out.h5")
+    with pytest.raises(axonal.InputError, match="exists"):
+        run(decay(), tmp_path / "out.h5")
+    assert list((tmp_path / "out.inputs").iterdir())
+    second = run(decay(initial={"x": 2.0}), tmp_path / "out.h5", force=True)
+    assert last(first.monitors["state"]) == pytest.approx(decayed(-1, 1))
+    assert last(second.monitors["state"]) == pytest.approx(decayed(-1, 2))
+
+
+def test_a_diverging_run_warns_and_the_rest_finish():
+    with pytest.warns(axonal.DivergenceWarning):
+        result = run(decay(sweep=[{"parameter": "model.gamma", "values": [-1.0, 1e100]}]))
+    assert result.status.values.tolist() == [0, 1]
+    mean = np.mean([(1 - 0.125) ** n for n in range(1, 9)])
+    np.testing.assert_allclose(axonal.summarize(result, "mean"), [mean, np.nan])
+
+
+def noisy(duration):
+    monitors = {"state": {"kind": "subsample", "period": duration / 10}}
+    return decay(duration=duration, noise={"sigma": 0.1}, monitors=monitors)
+
+
+def test_ctrl_c_stops_an_endless_run(tmp_path):
+    def press(done):
+        if done > 0:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(noisy(1e11), tmp_path / "out.h5", progress=press)
+    assert not (tmp_path / "out.h5").exists()
+
+
+def test_a_stopped_dict_resumes_to_the_same_result(tmp_path):
+    def stop(_done):
+        raise TimeoutError
+
+    config, shares = noisy(2e6), []
+    with pytest.raises(TimeoutError):
+        run(config, tmp_path / "out.h5", progress=stop)
+    resumed = run(config, tmp_path / "out.h5", resume=True, progress=shares.append)
+    assert resumed.monitors["state"].equals(run(config).monitors["state"])
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
+def test_load_names_what_is_wrong(tmp_path):
+    (tmp_path / "text.h5").write_text("not HDF5")
+    for name, attrs in (("other", {}), ("future", {"format_version": 99})):
+        with h5py.File(tmp_path / f"{name}.h5", "w") as file:
+            file.attrs.update(attrs)
+    cases = {"missing": "cannot be read", "text": "cannot be read", "other": "not a result"}
+    for name, words in (cases | {"future": "newer"}).items():
+        with pytest.raises(axonal.InputError, match=f"{name}.h5.*{words}"):
+            axonal.load(tmp_path / f"{name}.h5")
+
+
+def test_version_is_the_commands():
+    assert axonal.version() in command("--version").stdout.split()

@@ -1,0 +1,209 @@
+"""Imported simulators agree with TVB's own output, and what cannot be imported is named."""
+
+import importlib
+import pkgutil
+
+import numpy as np
+import pytest
+import scipy.sparse
+from conftest import command
+from tvb.datatypes import cortex, equations, local_connectivity, patterns, region_mapping, surfaces
+from tvb.datatypes.connectivity import Connectivity
+from tvb.datatypes.projections import ProjectionSurfaceEEG
+from tvb.datatypes.sensors import SensorsEEG
+from tvb.simulator import coupling, integrators, models, monitors, noise
+from tvb.simulator.simulator import Simulator
+
+import axonal
+from axonal._tvb.dynamics import MODELS
+
+N = 7
+
+
+def network():
+    rng = np.random.default_rng(1)
+    made = Connectivity(
+        weights=rng.random((N, N)) * (rng.random((N, N)) < 0.7),
+        tract_lengths=rng.uniform(0, 20, (N, N)),
+        speed=np.array([4.0]),
+        region_labels=np.array([f"area{i}" for i in range(N)]),
+        centres=rng.random((N, 3)),
+        orientations=rng.random((N, 3)),
+        cortical=np.ones(N, bool),
+    )
+    made.configure()
+    return made
+
+
+def simulator(**parts):
+    np.random.seed(3)  # TVB draws a deterministic run's history from NumPy's global stream
+    defaults = {
+        "connectivity": network(),
+        "integrator": integrators.HeunDeterministic(dt=0.125),
+        "monitors": [monitors.Raw()],
+        "simulation_length": 50.0,
+    }
+    return Simulator(**(defaults | parts)).configure()
+
+
+def assert_agree(sim, config, lead=0.0):
+    ours = axonal.run(config, backend="cpu", precision="double").monitors
+    for name, (time, data) in zip(config["monitors"], sim.run(), strict=True):
+        np.testing.assert_allclose(ours[name]["time"] + lead, time)
+        error = np.linalg.norm(ours[name][0] - data[..., 0], axis=(0, 2))
+        assert (error <= 1e-5 * np.linalg.norm(data[..., 0], axis=(0, 2))).all(), name
+
+
+def oscillators():
+    """Regional parameters, a stimulus, and the monitors that average."""
+    pulses = equations.PulseTrain()
+    pulses.parameters.update(onset=5.0, T=16.0, tau=3.0, amp=0.5)
+    return simulator(
+        model=models.Generic2dOscillator(
+            a=np.linspace(-1, 1, N), d=np.array([0.1]), variables_of_interest=("V", "V - W")
+        ),
+        coupling=coupling.Difference(a=np.array([0.3])),
+        stimulus=patterns.StimuliRegion(
+            temporal=pulses, connectivity=network(), weight=np.r_[:N] / 2
+        ),
+        monitors=[
+            monitors.TemporalAverage(),  # its period is not a whole number of steps
+            monitors.TemporalAverage(period=5.0, variables_of_interest=np.array([1])),
+            monitors.GlobalAverage(period=2.0),
+            monitors.SpatialAverage(period=2.0, spatial_mask=np.arange(N) % 3),
+            monitors.AfferentCoupling(),
+        ],
+    )
+
+
+def jansen_rit():
+    """Noise on one variable, and EEG with a reference."""
+    rng = np.random.default_rng(2)
+    sensors = SensorsEEG(labels=np.array(["x", "y", "z"]), locations=rng.random((3, 3)))
+    eeg = monitors.EEG(
+        sensors=sensors,
+        projection=ProjectionSurfaceEEG(projection_data=rng.random((3, 2 * N)), sensors=sensors),
+        region_mapping=region_mapping.RegionMapping(array_data=np.arange(2 * N) % N),
+        reference="y",
+        period=1.0,
+    )
+    eeg.obsnoise = None
+    drive = noise.Additive(nsig=np.array([0, 0, 0, 0, 1e-4, 0]))
+    return simulator(
+        model=models.JansenRit(v0=np.array([6.0])),
+        coupling=coupling.SigmoidalJansenRit(a=np.array([10.0])),
+        integrator=integrators.HeunStochastic(dt=0.125, noise=drive),
+        monitors=[monitors.SubSample(period=1.0), eeg],
+    )
+
+
+def wong_wang():
+    """Bounds, coloured noise and BOLD."""
+    drive = noise.Additive(nsig=np.array([1e-4]), ntau=2.0)
+    return simulator(
+        model=models.ReducedWongWangExcInh(G=np.array([0.5])),
+        coupling=coupling.Linear(a=np.array([1.0]), b=np.array([0.01])),
+        integrator=integrators.EulerStochastic(dt=0.5, noise=drive),
+        monitors=[monitors.Raw(), monitors.Bold(period=200.0)],
+        simulation_length=1000.0,
+    )
+
+
+def kuramoto():
+    """Noise in proportion to the state."""
+    slope = equations.Linear(parameters={"a": -0.5, "b": 0.0})
+    drive = noise.Multiplicative(nsig=np.linspace(1e-4, 1e-3, N), b=slope)
+    return simulator(
+        model=models.Kuramoto(),
+        coupling=coupling.Kuramoto(a=np.array([0.1])),
+        integrator=integrators.EulerStochastic(dt=0.125, noise=drive),
+    )
+
+
+def surface():
+    rng, vertices, regions = np.random.default_rng(4), 5 * N, network()
+    mesh = surfaces.CorticalSurface(
+        vertices=rng.random((vertices, 3)),
+        triangles=(np.arange(vertices)[:, None] + [0, 1, 2]) % vertices,
+    )
+    mesh.configure()
+    kernel = scipy.sparse.random(vertices, vertices, 0.2, "csc", random_state=5)
+    sheet = cortex.Cortex(
+        region_mapping_data=region_mapping.RegionMapping(
+            array_data=np.arange(vertices) % N, connectivity=regions, surface=mesh
+        ),
+        local_connectivity=local_connectivity.LocalConnectivity(matrix=kernel, surface=mesh),
+        coupling_strength=np.array([0.25]),
+    )
+    sim = simulator(
+        connectivity=regions, surface=sheet, coupling=coupling.Linear(a=np.array([0.2]))
+    )
+    sim.run()  # TVB's first state of a surface is not the one in its history
+    return sim
+
+
+@pytest.mark.filterwarnings("error::axonal.AxonalWarning")
+@pytest.mark.parametrize("make", [oscillators, jansen_rit, wong_wang, kuramoto])
+def test_agrees_with_tvb(make):
+    sim = make()
+    assert_agree(sim, axonal.from_tvb(sim, replay_noise=True))
+
+
+def test_continues_a_surface_that_has_run():
+    sim = surface()
+    with pytest.warns(axonal.AxonalWarning, match="clock stands at 50 ms"):
+        config = axonal.from_tvb(sim)
+    assert_agree(sim, config, lead=50.0)
+
+
+@pytest.mark.filterwarnings("ignore::axonal.AxonalWarning")
+@pytest.mark.parametrize("rows", [3, 100])
+def test_takes_initial_conditions_as_tvb_does(rows):
+    past = np.random.default_rng(6).random((rows, 2, N, 1))
+    sim = simulator(initial_conditions=past, coupling=coupling.Linear(a=np.array([0.2])))
+    assert_agree(sim, axonal.from_tvb(sim), lead=(rows - 1) * 0.125)
+
+
+def test_every_model_gives_a_config_that_the_engine_accepts(tmp_path):
+    modules = pkgutil.iter_modules(models.__path__, f"{models.__name__}.")
+    classes = {}
+    for module in modules:
+        classes |= vars(importlib.import_module(module.name))
+    for name in MODELS:
+        config = axonal.from_tvb(simulator(model=classes[name]()))
+        axonal.write_config(config, tmp_path / f"{name}.cfg")
+        command("check", tmp_path / f"{name}.cfg", "--backend", "cpu")
+
+
+def test_every_obstacle_is_named_at_once():
+    class Generic2dOscillator(models.Generic2dOscillator):
+        pass
+
+    sim = simulator(
+        model=Generic2dOscillator(),
+        coupling=coupling.Linear(a=np.linspace(0, 1, N)[:, None]),
+        integrator=integrators.Dopri5(
+            clamped_state_variable_indices=np.array([0]),
+            clamped_state_variable_values=np.zeros((1, N, 1)),
+        ),
+    )
+    with pytest.raises(axonal.InputError) as refusal:
+        axonal.from_tvb(sim)
+    for words in ("Generic2dOscillator", "parameter a", "Dopri5", "clamped"):
+        assert words in str(refusal.value)
+    with pytest.raises(axonal.InputError, match="configure"):
+        axonal.from_tvb(Simulator())
+
+
+def test_what_is_left_out_is_named():
+    sim = simulator(
+        conduction_speed=9.0,
+        integrator=integrators.HeunStochastic(dt=0.125, noise=noise.Additive(nsig=np.array([0.1]))),
+        monitors=[monitors.Raw(), monitors.Bold(hrf_kernel=equations.Gamma())],
+    )
+    with pytest.warns(axonal.AxonalWarning) as caught:
+        config = axonal.from_tvb(sim)
+    said = "\n".join(str(warning.message) for warning in caught)
+    for words in ("conduction_speed", "Bold is left out", "other draws"):
+        assert words in said
+    assert list(config["monitors"]) == ["Raw"] and config["connectome"]["speed"] == 4
