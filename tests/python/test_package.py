@@ -69,10 +69,9 @@ def test_results_are_labelled_and_equal_the_commands(tmp_path):
 
 def test_overrides_and_relative_files(tmp_path):
     np.savetxt(tmp_path / 'my "start".txt', [1.0, 2.0, 3.0])
-    overrides = {"model.gamma": np.float32(-2), "initial.x": 'my "start".txt', "seed": 2**40}
+    overrides = {"model.gamma": np.float32(-2), "initial.x": 'my "start".txt'}
     result = run(decay(), base=tmp_path, overrides=overrides)
     np.testing.assert_allclose(result.monitors["state"][0, -1, 0], decayed(-2, np.arange(1, 4)))
-    assert str(2**40) in result.config
 
 
 def test_grid_keeps_each_axis_in_its_order():
@@ -140,7 +139,7 @@ def test_a_diverging_run_warns_and_the_rest_finish():
 
 def noisy(duration):
     monitors = {"state": {"kind": "subsample", "period": duration / 10}}
-    return decay(duration=duration, noise={"sigma": 0.1}, monitors=monitors)
+    return decay(duration=duration, seed=2**40, noise={"sigma": 0.1}, monitors=monitors)
 
 
 def test_ctrl_c_stops_an_endless_run(tmp_path):
@@ -162,6 +161,7 @@ def test_a_stopped_dict_resumes_to_the_same_result(tmp_path):
         run(config, tmp_path / "out.h5", progress=stop)
     resumed = run(config, tmp_path / "out.h5", resume=True, progress=shares.append)
     assert resumed.monitors["state"].equals(run(config).monitors["state"])
+    assert str(2**40) in resumed.config
     assert shares == sorted(shares) and shares[-1] == 1
 
 

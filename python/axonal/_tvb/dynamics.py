@@ -167,8 +167,8 @@ def noise(simulator: Any, n_replayed: int, report: Report) -> dict[str, Any]:
         if theirs.ntau > 0:
             draws[0] = theirs._E * theirs._eta + theirs._sqrt_1_E2 * draws[0]
         settings["replay"] = math.copysign(1, factor) * draws[..., 0]
-    else:
-        report.differs("the noise has TVB's statistics but other draws; see replay_noise")
+        return {"noise": settings}
+    report.differs("the noise has TVB's statistics but other draws; see replay_noise")
     return {"seed": int(theirs.noise_seed), "noise": settings}
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-DATA = Path(__file__).resolve().parent.parent / "data"
+ROOT = Path(__file__).resolve().parents[3]
+DATA = ROOT / "data"
 DT, SPEED, SIGMA = 0.1, 3.0, 0.01
 LOCAL_STRENGTH = 0.01
 OSCILLATOR, MONTBRIO = "generic_2d_oscillator", "montbrio_pazo_roxin"

@@ -9,11 +9,11 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import scipy.sparse
-from workloads import DT, INITIAL, LOCAL_STRENGTH, SIGMA, SPEED, WONG_WANG, Workload
+from workloads import DT, INITIAL, LOCAL_STRENGTH, ROOT, SIGMA, SPEED, WONG_WANG, Workload
 
 import axonal
 
-BUILD = Path(os.environ.get("AXONAL_BUILD", Path(__file__).resolve().parent.parent / "build"))
+BUILD = Path(os.environ.get("AXONAL_BUILD", ROOT / "build"))
 EDGES, LONGEST_DELAY = 20, 100  # of each node in the growing networks
 
 
