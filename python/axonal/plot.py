@@ -100,7 +100,8 @@ def connectome(
         axes = list(plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")[1])
     weight = edges["weight"].values
     figure = _matrix(axes[0], edges, weight, "weight", **_weight_colours(weight))
-    axes[0].set_title(f"{edges.sizes['region']} regions, {weight.size} connections", loc="left")
+    kind = "synthetic regions" if edges["region"][0].item() == "synthetic-0" else "regions"
+    axes[0].set_title(f"{edges.sizes['region']} {kind}, {weight.size} edges", loc="left")
     if "length" not in edges:
         _say(axes[1], "no delays")
         axes[1].set_axis_off()
@@ -159,7 +160,7 @@ def overview(
     discard: float | None = None,
 ) -> Figure:
     """Every plot that the result allows, on one page. summary defaults to the stored goodness, or
-    else std, and run to the one with the highest summary."""
+    else std, and run, which is marked on the map, to the one with the highest summary."""
     choice: dict[str, Any] = {"monitor": monitor, "variable": variable, "discard": discard}
     available = [*stored_scores(result), *(SUMMARIES if result.monitors else [])]
     summary = summary or ("goodness" if "goodness" in available else "std")
@@ -173,16 +174,19 @@ def overview(
     if not upper + lower:
         raise InputError("the result has no monitor, score or connectome to plot")
     figure = plt.figure(figsize=(14, 4.2 * (bool(upper) + bool(lower))), layout="constrained")
-    rows = figure.add_gridspec(bool(upper) + bool(lower))
+    rows = figure.add_gridspec(bool(upper) + bool(lower), hspace=0.06)
     axes: dict[str, Axes] = {}
     for row, names, ratios in ((0, upper, None), (-1, lower, [2, 1])):
         if names:
-            cells = rows[row].subgridspec(1, len(names), width_ratios=ratios)
+            cells = rows[row].subgridspec(1, len(names), width_ratios=ratios, wspace=0.06)
             axes |= {name: figure.add_subplot(cells[i]) for i, name in enumerate(names)}
     if "weights" in axes:
         connectome(result, run=run, axes=[axes["weights"], axes["delays"]])
     if values is not None:
         sweep_map(result, values, ax=axes["map"])
+        shown = [*(result.sweep[name] for name in _swept(result)), values][:2]
+        place = [float(data[_row(result, run)]) for data in shown]
+        axes["map"].plot(*place, "o", color=_ACCENT, markeredgecolor="white", markersize=8)
     if lower:
         time_series(result, run=run, ax=axes["series"], **choice)
         spectra(result, run=run, ax=axes["spectra"], **choice)

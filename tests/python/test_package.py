@@ -74,6 +74,7 @@ def test_overrides_and_relative_files(tmp_path):
     np.testing.assert_allclose(result.monitors["state"][0, -1, 0], decayed(-2, np.arange(1, 4)))
 
 
+@pytest.mark.filterwarnings("ignore:.*repeats are identical")
 def test_grid_keeps_each_axis_in_its_order():
     result = run(grid_of_decays(repeats=2))
     grid = result.grid(last(result.monitors["state"]))
