@@ -47,7 +47,6 @@ INLINE void watch(node_state *s, const real *k, const real *input) {
  * stimulated variable. w->in already holds the inputs. */
 INLINE void begin_step(node_state *s, const real *k, const real *draw, const real *stimulus,
                        bool is_first_step, stepper *w) {
-    watch(s, k, w->in);
     real scale[N_NOISY + 2]; /* then how much colour is kept, and how much is new */
     noise_scales(s->value, k, w->in, scale);
     EACH(v, N_VARIABLES) {
@@ -90,6 +89,17 @@ INLINE void run_stage(int stage, node_state *s, const real *k, stepper *w) {
     apply_bounds(bounded, k, w->in, bounded);
 }
 
+/* Adds one edge for each node of a cell, given what it carries in each channel. */
+INLINE void add_edges(real *sums, real weight, const real *x, const real *k, const real *carried) {
+#if PAIRWISE
+    real value[N_SUMS + 1];
+    across_edge(x, k, carried, value);
+    EACH(i, N_SUMS) sums[i] = choose(is_not_equal(weight, splat(0)), fused(weight, value[i], sums[i]), sums[i]);
+#else
+    EACH(i, N_SUMS) sums[i] = fused(weight, carried[i], sums[i]);
+#endif
+}
+
 /* sums holds the sums over edges, less the node's own undelayed edge, and then what it sends. */
 INLINE void find_inputs(const real *x, const real *k, real *sums, real self_weight, real *input) {
 #if !PAIRWISE
@@ -102,6 +112,7 @@ INLINE void step_node(node_state *s, const real *k, real *sums, real self_weight
                       const real *stimulus, bool is_first_step) {
     stepper w;
     find_inputs(s->value, k, sums, self_weight, w.in);
+    watch(s, k, w.in);
     begin_step(s, k, draw, stimulus, is_first_step, &w);
     EACH(stage, N_STAGES) run_stage(stage, s, k, &w);
 }

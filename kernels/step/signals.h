@@ -31,10 +31,24 @@ INLINE void load_past(const context *c, place at, int64_t age, node_state *s) {
     EACH(v, N_VARIABLES) s->value[v] = load_table(c, c->launch->history, row * N_VARIABLES + v, at);
 }
 
+/* Fills a cell's windows with what it sent up to step 0. */
+INLINE void prime_cell(const context *c, place at, const real *k) {
+    real sent[N_CHANNELS + 1];
+    for (int age = 0, deepest = deepest_in(c, at); age <= deepest; age++) {
+        if (age == 0 || age < c->launch->history_rows) {
+            node_state s;
+            load_past(c, at, age, &s);
+            send(s.value, k, k, sent);
+        }
+        store_past(c, at, 0, age, sent);
+    }
+}
+
 /* What the Hebbian rule multiplies. */
-INLINE void store_activity(const context *c, place at, const real *k) {
+INLINE void store_activity(const context *c, place at, real *k) {
     node_state s;
     real value[2];
+    load_node_constants(c, at, k);
     load_state(c, at, &s);
     activity(s.value, k, k, value);
     EACH(side, 2) {

@@ -1,6 +1,8 @@
 /* The CPU's stepping loop, for either layout. */
 #pragma once
 
+#include "kernels/step/cpu/cells.h"
+
 #if LANES == 1
 #include "kernels/step/cpu/nodes_across_lanes.h"
 #else
@@ -119,21 +121,12 @@ CPU_KERNEL(axn_advance) {
     }
 }
 
-/* Fills the rings with what the nodes sent up to step 0. */
 CPU_KERNEL(axn_prime) {
     const context c = open_context(argument, thread, n_threads);
     cell_range mine = share_of(&c, CELLS, 1);
-    real k[N_CONSTANTS + 1], sent[N_CHANNELS + 1];
+    real k[N_CONSTANTS + 1];
     load_run_constants(&c, k);
-    for (place at = mine.first; at < mine.end; at++)
-        for (int age = 0, deepest = deepest_in(&c, at); age <= deepest; age++) {
-            if (age == 0 || age < c.launch->history_rows) {
-                node_state s;
-                load_past(&c, at, age, &s);
-                send(s.value, k, k, sent);
-            }
-            store_past(&c, at, 0, age, sent);
-        }
+    for (place at = mine.first; at < mine.end; at++) prime_cell(&c, at, k);
 }
 
 #if PLASTIC
@@ -142,9 +135,6 @@ CPU_KERNEL(axn_activity) {
     cell_range mine = share_of(&c, CELLS, 1);
     real k[N_CONSTANTS + 1];
     load_run_constants(&c, k);
-    for (place at = mine.first; at < mine.end; at++) {
-        load_node_constants(&c, at, k);
-        store_activity(&c, at, k);
-    }
+    for (place at = mine.first; at < mine.end; at++) store_activity(&c, at, k);
 }
 #endif

@@ -104,6 +104,34 @@ INLINE void load_run_constants(const context *c, real *k) {
     EACH(i, N_CONSTANTS - N_NODE_CONSTANTS) k[i] = LANES == 1 ? splat(from[i]) : load(from + i * WIDTH);
 }
 
+INLINE scalar *ring_of(const context *c, int channel, int64_t n) {
+    const axn_step_launch *launch = c->launch;
+    int64_t slot = channel * launch->ring_slots + launch->ring_position + n - launch->first_step;
+    return c->signals + launch->rings + slot * LANES;
+}
+
+/* Writes what a cell sent age steps before step n, if its nodes' windows reach that far. */
+INLINE void store_past(const context *c, place at, int64_t n, int age, const real *sent) {
+    for (int i = 0; i < CELL_NODES; i++) {
+        int node = at * CELL_NODES + i;
+        if (age > c->indices[c->launch->network.depth + node]) continue;
+        int64_t slot = c->indices[c->launch->network.head + node] - 1 - age;
+        EACH(ch, N_CHANNELS) {
+            if (LANES == 1)
+                ring_of(c, ch, n)[slot] = sent[ch][i];
+            else
+                store(ring_of(c, ch, n) + slot * WIDTH, sent[ch]);
+        }
+    }
+}
+
+INLINE int deepest_in(const context *c, place at) {
+    const int32_t *depth = c->indices + c->launch->network.depth + at * CELL_NODES;
+    int deepest = 0;
+    for (int i = 0; i < CELL_NODES; i++) deepest = depth[i] > deepest ? depth[i] : deepest;
+    return deepest;
+}
+
 #include "kernels/step/monitor.h"
 #include "kernels/step/signals.h"
 
@@ -171,46 +199,6 @@ static __attribute__((noinline)) void record_failures(const context *c, cell_ran
 INLINE void finish_step(const context *c, cell_range cells, int row, real health) {
     if (__builtin_expect(any(is_not_equal(health, splat(0))), 0)) record_failures(c, cells, row, health);
     if (has_event(c, row)) close_cells(c, cells, row);
-}
-
-INLINE scalar *ring_of(const context *c, int channel, int64_t n) {
-    const axn_step_launch *launch = c->launch;
-    int64_t slot = channel * launch->ring_slots + launch->ring_position + n - launch->first_step;
-    return c->signals + launch->rings + slot * LANES;
-}
-
-/* Writes what a cell sent age steps before step n, if its nodes' windows reach that far. */
-INLINE void store_past(const context *c, place at, int64_t n, int age, const real *sent) {
-    for (int i = 0; i < CELL_NODES; i++) {
-        int node = at * CELL_NODES + i;
-        if (age > c->indices[c->launch->network.depth + node]) continue;
-        int64_t slot = c->indices[c->launch->network.head + node] - 1 - age;
-        EACH(ch, N_CHANNELS) {
-            if (LANES == 1)
-                ring_of(c, ch, n)[slot] = sent[ch][i];
-            else
-                store(ring_of(c, ch, n) + slot * WIDTH, sent[ch]);
-        }
-    }
-}
-
-INLINE int deepest_in(const context *c, place at) {
-    const int32_t *depth = c->indices + c->launch->network.depth + at * CELL_NODES;
-    int deepest = 0;
-    for (int i = 0; i < CELL_NODES; i++) deepest = depth[i] > deepest ? depth[i] : deepest;
-    return deepest;
-}
-
-/* Adds one edge for each node of a cell, given what it carries in each channel. */
-INLINE void add_edges(real *sums, real weight, const real *x, const real *k, const real *carried) {
-#if PAIRWISE
-    real value[N_SUMS + 1];
-    across_edge(x, k, carried, value);
-    truth exists = is_not_equal(weight, splat(0));
-    EACH(i, N_SUMS) sums[i] = choose(exists, fused(weight, value[i], sums[i]), sums[i]);
-#else
-    EACH(i, N_SUMS) sums[i] = fused(weight, carried[i], sums[i]);
-#endif
 }
 
 /* The scratch for a cell's sum at each step of a block. */

@@ -1,0 +1,57 @@
+/* A surface on a GPU: a work-item for each vertex of each run, and a launch for each phase. */
+#pragma once
+
+#include "kernels/step/gpu/cells.h"
+
+INLINE int first_node(place at) { return at.node; }
+
+INLINE real load_indexed(const context *c, GLOBAL const scalar *values, int64_t position) {
+    return values[c->indices[position]];
+}
+
+INLINE real load_delayed(const context *c, int channel, int64_t position, int64_t n, place at) {
+    return rings_of(c, at)[ring_index(c, channel, c->indices[position], (uint32_t)c->launch->ring_position, at)];
+}
+
+#include "kernels/step/surface.h"
+
+INLINE void step_stage(const context *c, place at, int stage, real *k) {
+    int64_t n = c->launch->first_step;
+    int row = (int)c->launch->table_row;
+    real draw[N_NOISY + 1], four[4];
+    EACH(z, stage == 0 ? N_NOISY : 0) {
+        if (REPLAYED) {
+            draw[z] = load_table(c, c->launch->replay, row * N_NOISY + z, at);
+            continue;
+        }
+        draw_four(c, at, NOISY_VARIABLE(z), n, four);
+        draw[z] = n & 2 ? (n & 1 ? four[3] : four[2]) : (n & 1 ? four[1] : four[0]);
+    }
+    node_state s;
+    step_vertices(c, at, n, row, stage, k, draw, &s);
+    if (stage < N_STAGES - 1) return;
+    record_failure(c, at, row, &s);
+    if (!has_event(c, row)) return;
+    close_monitors(c, at, row, &s, k);
+    store_state(c, at, &s);
+}
+
+GPU_KERNEL(axn_advance)(STEP_PARAMETERS) {
+    const context c = STEP_CONTEXT;
+    const place at = own_place();
+    real k[N_CONSTANTS + 1];
+    load_run_constants(&c, at, k);
+    bool is_region = at.node < PADDED_REGIONS;
+    if (phase == AXN_PHASE_EXPOSE) expose_vertices(&c, at, launch.first_step, k);
+    if (phase == AXN_PHASE_SEND_MEANS && is_region) send_means(&c, at, launch.first_step, k);
+    if (phase == AXN_PHASE_SUM_REGIONS && is_region) sum_regions(&c, at, launch.first_step, k);
+    EACH(stage, N_STAGES) if (phase == stage) step_stage(&c, at, stage, k);
+}
+
+GPU_KERNEL(axn_prime)(STEP_PARAMETERS) {
+    const context c = STEP_CONTEXT;
+    const place at = own_place();
+    real k[N_CONSTANTS + 1];
+    load_run_constants(&c, at, k);
+    if (at.node < PADDED_REGIONS) prime_regions(&c, at, k);
+}
