@@ -38,7 +38,7 @@ static float sent(const network *net, const float *states, const float *initial,
 
 static float *expected_inputs(const network *net, const float *states, const float *initial,
                               int step) {
-    float *inputs = g_new(float, net->n_nodes * net->n_coupled * net->n_columns);
+    float *inputs = g_new0(float, net->n_nodes * net->n_coupled * net->n_columns);
     for (int e = 0; e < net->n_nodes * net->n_coupled * net->n_columns; e++) {
         int column = e % net->n_columns, row = e / net->n_columns;
         int i = row / net->n_coupled, c = row % net->n_coupled;
@@ -54,7 +54,7 @@ static float *expected_inputs(const network *net, const float *states, const flo
 
 static void check_ring(const network *net, const axn_matrix *ring, const float *states,
                        const float *initial, int n_steps) {
-    g_autofree float *wanted = g_new(float, ring_rows(net) * net->n_columns);
+    g_autofree float *wanted = g_new0(float, ring_rows(net) * net->n_columns);
     for (int e = 0; e < ring_rows(net) * net->n_columns; e++) {
         int row = e / net->n_columns, slot = row / net->n_coupled % net->horizon;
         int step = n_steps - 1 - (n_steps - 1 - slot + net->horizon) % net->horizon;

@@ -8,7 +8,7 @@ static void transfers_keep_shape_and_values(void) {
     for (size_t s = 0; s < G_N_ELEMENTS(shapes); s++) {
         int rows = shapes[s][0], columns = shapes[s][1];
         g_autofree float *values = draw(uniform, rows * columns);
-        g_autofree float *turned = g_new(float, rows *columns + 1);
+        g_autofree float *turned = g_new0(float, rows *columns + 1);
         for (int e = 0; e < rows * columns; e++) turned[e] = values[e % rows * columns + e / rows];
         g_autoptr(axn_matrix) x = upload(values, rows, columns);
         CU_ASSERT(matrix_is(x, rows, columns, values, EXACT));
@@ -79,7 +79,7 @@ static void unary_functions_work_into_new_and_in_place(void) {
 static void powers_are_those_of_c(void) {
     const float exponents[] = {2, 3, 0.5f, -1, 0};
     g_autofree float *values = operand(1);
-    g_autofree float *wanted = g_new(float, SIZE);
+    g_autofree float *wanted = g_new0(float, SIZE);
     g_autoptr(axn_matrix) x = upload(values, SIDE, SIDE);
     for (size_t e = 0; e < G_N_ELEMENTS(exponents); e++) {
         for (int i = 0; i < SIZE; i++) wanted[i] = powf(values[i], exponents[e]);
@@ -92,7 +92,7 @@ static void powers_are_those_of_c(void) {
 static void binary_functions_are_correctly_rounded(void) {
     g_autofree float *xs = operand(1);
     g_autofree float *ys = operand(8);
-    g_autofree float *wanted = g_new(float, SIZE);
+    g_autofree float *wanted = g_new0(float, SIZE);
     g_autoptr(axn_matrix) x = upload(xs, SIDE, SIDE);
     for (axn_binary function = AXN_BINARY_ADD; function <= AXN_BINARY_GREATER_EQUAL; function++) {
         for (int i = 0; i < SIZE; i++) wanted[i] = plain_binary(function, xs[i], ys[i]);
@@ -106,7 +106,7 @@ static void binary_functions_are_correctly_rounded(void) {
 
 static void slices_copy_their_part(void) {
     g_autofree float *values = draw(normal, SIZE);
-    g_autofree float *wanted = g_new(float, SIZE);
+    g_autofree float *wanted = g_new0(float, SIZE);
     g_autoptr(axn_matrix) x = upload(values, SIDE, SIDE);
     const int parts[][4] = {{17, 83, 7, 23}, {0, 100, 0, 100}, {3, 90, 99, 100},
                             {99, 100, 4, 9}, {5, 6, 5, 6},     {100, 100, 100, 100}};

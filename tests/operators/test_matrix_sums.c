@@ -56,7 +56,7 @@ static float plain_reduce(axn_reduction function, const float *values, int count
 
 static void check_reductions(int rows, int columns) {
     g_autofree float *values = draw(normal, rows * columns);
-    g_autofree float *wanted = g_new(float, rows + columns);
+    g_autofree float *wanted = g_new0(float, rows + columns);
     g_autoptr(axn_matrix) x = upload_at_offset(values, rows, columns);
     for (axn_reduction function = AXN_REDUCE_SUM; function <= AXN_REDUCE_MEAN; function++) {
         tolerance limit = function == AXN_REDUCE_MAX ? EXACT : DECIMALS(3);

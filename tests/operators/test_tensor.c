@@ -35,14 +35,15 @@ static void check_against(const axn_tensor *y, const char *letters, const int64_
     g_autoptr(axn_tensor) like = counting(letters, extents);
     CU_ASSERT_FATAL(axn_tensor_same_space(y, like));
     int rank = axn_tensor_rank(y);
-    int64_t size = product(extents, rank);
+    int64_t size = 1;
+    for (int axis = 0; axis < rank; axis++) size *= axn_tensor_extent(y, axis);
     g_autofree float *got = g_new(float, size + 1);
-    g_autofree float *wanted = g_new(float, size + 1);
+    g_autofree float *wanted = g_new0(float, size + 1);
     OK(axn_tensor_download(y, got, size, &error));
     for (int64_t e = 0; e < size; e++) {
         int64_t coordinate[128], position = 0;
-        for (int64_t axis = rank - 1, rest = e; axis >= 0; rest /= extents[axis--])
-            coordinate[(int)letters[axis]] = rest % extents[axis];
+        for (int64_t axis = rank - 1, rest = e; axis >= 0; rest /= axn_tensor_extent(y, axis--))
+            coordinate[(int)letters[axis]] = rest % axn_tensor_extent(y, axis);
         for (int axis = 0; axis < axn_tensor_rank(x); axis++) {
             int64_t extent = axn_tensor_extent(x, axis);
             position = position * extent + coordinate[(int)*axn_tensor_name(x, axis)] % extent;
@@ -65,7 +66,7 @@ static axn_status broadcast(const axn_tensor *x, const char *letters, const int6
 
 /* x's axes are a, b, c and so on. */
 static void check_transpose(const axn_tensor *x, const char *letters) {
-    int64_t extents[MAX_RANK];
+    int64_t extents[MAX_RANK] = {0};
     for (int axis = 0; letters[axis]; axis++)
         extents[axis] = axn_tensor_extent(x, letters[axis] - 'a');
     g_autoptr(axn_tensor) y = NULL;
@@ -113,7 +114,7 @@ static void random_spaces_agree_with_plain_loops(void) {
     seed(3);
     for (int trial = 0; trial < 150; trial++) {
         int rank = between(0, 5), longest = rank <= 2 ? 150 : rank == 3 ? 20 : 5;
-        int64_t extents[6], counts[6];
+        int64_t extents[6] = {0}, counts[6];
         for (int axis = 0; axis < rank; axis++)
             extents[axis] = between(0, 4) ? between(2, longest) : between(0, 9) > 0;
         g_autofree char *letters = g_strndup("abcdef", rank);
