@@ -40,12 +40,12 @@ def sampling_rate(data: xr.DataArray) -> float:
 
 
 def spectrum(series: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
-    """Welch's estimate for [time, node], without 0 Hz."""
+    """Welch's estimate for [time, node], interpolated fourfold, from one cycle a segment up."""
     from scipy.signal import welch  # slow to import, and most commands do without it
 
     segment = max(min(len(series), 256), len(series) // 4)
-    frequency, power = welch(series, rate, nperseg=segment, axis=0)
-    return frequency[1:], power[1:]
+    frequency, power = welch(series, rate, nperseg=segment, nfft=4 * segment, axis=0)
+    return frequency[4:], power[4:]
 
 
 def _peak_frequency(series: np.ndarray, rate: float) -> float:

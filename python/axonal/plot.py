@@ -229,7 +229,9 @@ def _node_index(node: str | int, labels: list[str]) -> int:
 
 def _run_title(result: Result, data: xr.DataArray) -> str:
     values = ", ".join(f"{name} = {float(data[name]):.3g}" for name in _swept(result)[:3])
-    return f"{data.name}, run {int(data['run'])}" + (f": {values}" if values else "")
+    run = int(data["run"])
+    failed = " (failed)" if result.status.sel(run=run) else ""
+    return f"{data.name}, run {run}{failed}" + (f": {values}" if values else "")
 
 
 def _time(data: xr.DataArray) -> tuple[np.ndarray, str]:
