@@ -251,10 +251,16 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.set_defaults(func=_main)
 
 
+def _print_warning(message: Warning | str, *_place: object, **_more: object) -> None:
+    print(f"axonal-py: warning: {message}", file=sys.stderr)
+
+
 def _main(args: argparse.Namespace) -> int:
     options = {name: str(getattr(args, name)) for name in ("backend", "precision", "threads")}
     report = None if args.quiet else lambda line: print(line, file=sys.stderr)
-    found = _fit(args.config, args.output.absolute(), args.set, options, args.resume, report)
+    with warnings.catch_warnings():
+        warnings.showwarning = _print_warning
+        found = _fit(args.config, args.output.absolute(), args.set, options, args.resume, report)
     print(f"best: {_describe(found.parameters)}{'' if found.stable else ' (unstable)'}")
     print(f"with unseen noise: {_describe(found.scores)}")
     print(f"wrote {args.output}")

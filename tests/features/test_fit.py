@@ -13,6 +13,9 @@ from axonal._fit_search import Search
 from axonal.fit import fit
 
 TRUE_G = 0.7
+CPU = {"backend": "cpu", "threads": 1}
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*the connectome is synthetic")
 
 
 def job(**changes):
@@ -61,7 +64,9 @@ def fit_config(folder, targets, search=None, **changes):
 
 def test_recovers_the_coupling_strength(tmp_path, targets):
     config = fit_config(tmp_path, targets, {"generations": 8}, repeats=2)
-    assert main(["fit", str(config), "-o", str(tmp_path / "out"), "--backend", "cpu"]) == 0
+    assert (
+        main(["fit", str(config), "-o", str(tmp_path / "out"), "--backend=cpu", "--threads=1"]) == 0
+    )
     best = json.loads((tmp_path / "out/best.json").read_text())
     assert best["parameters"]["model.G"] == pytest.approx(TRUE_G, rel=0.1)
     with axonal.load(tmp_path / "out/validation.h5") as validation:
@@ -74,36 +79,36 @@ def test_recovers_the_coupling_strength(tmp_path, targets):
 
 def test_resuming_equals_one_search_and_refuses_changes(tmp_path, targets):
     config = fit_config(tmp_path, {"fc": targets["fc"]}, {"generations": 3}, duration=60000.0)
-    whole = fit(config, tmp_path / "whole", backend="cpu")
+    whole = fit(config, tmp_path / "whole", **CPU)
 
     def interrupt(_line):
         raise KeyboardInterrupt
 
     parts, lines = tmp_path / "parts", []
     with pytest.raises(KeyboardInterrupt):
-        fit(config, parts, backend="cpu", overrides={"fit.generations": 2}, report=interrupt)
+        fit(config, parts, **CPU, overrides={"fit.generations": 2}, report=interrupt)
     with pytest.raises(axonal.InputError, match="--resume"):
         fit(config, parts)
     with pytest.raises(axonal.InputError, match="noise.sigma was 0.001 and is 0.002"):
         fit(config, parts, resume=True, overrides={"noise.sigma": 0.002})
-    assert fit(config, parts, backend="cpu", resume=True, report=lines.append) == whole
+    assert fit(config, parts, **CPU, resume=True, report=lines.append) == whole
     assert [line[:12] for line in lines] == ["generation 2", "generation 3"]
     assert (parts / "history.csv").read_text() == (tmp_path / "whole/history.csv").read_text()
 
     fit_config(tmp_path, {"fc": targets["fc"] / 2}, {"generations": 4}, duration=60000.0)
     with pytest.raises(axonal.InputError, match="target.npy has changed"):
-        fit(config, parts, backend="cpu", resume=True)
+        fit(config, parts, **CPU, resume=True)
     fit_config(tmp_path, {"fc": targets["fc"]}, {"generations": 4}, duration=60000.0)
-    fit(config, parts, backend="cpu", resume=True)
+    fit(config, parts, **CPU, resume=True)
 
 
 def test_a_range_that_is_all_unstable(tmp_path, targets):
     search = {"generations": 1, "ranges": [{"parameter": "model.G", "from": 1.5, "to": 2.0}]}
     config = fit_config(tmp_path, {"fc": targets["fc"]}, search, duration=60000.0)
     with pytest.raises(axonal.AxonalError, match="every point failed or is unstable"):
-        fit(config, tmp_path / "strict", backend="cpu")
+        fit(config, tmp_path / "strict", **CPU)
     allowed = {"fit.allow_unstable": True}
-    assert not fit(config, tmp_path / "lenient", backend="cpu", overrides=allowed).stable
+    assert not fit(config, tmp_path / "lenient", **CPU, overrides=allowed).stable
 
 
 def test_search_keeps_to_its_ranges_and_off_failures():

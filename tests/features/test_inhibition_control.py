@@ -55,7 +55,7 @@ def test_any_regional_parameters_rest_at_the_rate(tmp_path, model, coupling):
 def test_the_flag_marks_the_runs_that_leave_the_state(tmp_path, sign):
     weights = WEIGHTS.copy()
     weights[0, 1] *= sign
-    config = job(np.linspace(1.5, 3.9, 13).tolist(), connectome={"weights": weights})
+    config = job(np.linspace(2.3, 5.9, 13).tolist(), connectome={"weights": weights})
     run = simulate(tmp_path, config, precision="double", status=3)
     departure = np.abs(run.data("m")[:, 0, 0] - RATE).max(axis=1)
     assert 2 < np.count_nonzero(run["status"]) < 11
