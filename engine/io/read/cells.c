@@ -197,7 +197,8 @@ axn_status axn_cells_label(const axn_cell *first, const axn_cell *last, char **o
     size_t length = (size_t)(last->start + last->length - first->start);
     if (!g_utf8_validate_len(first->start, length, NULL))
         return axn_fail(err, AXN_ERR_INPUT, "a label is not UTF-8 text; save the file as UTF-8");
-    char *to = *out = g_strndup(first->start, length);
+    /* macOS writes an accent as a character of its own. */
+    char *to = *out = g_utf8_normalize(first->start, (gssize)length, G_NORMALIZE_NFC);
     for (const char *from = to; *from; from++) {
         from += from[0] == '"' && from[1] == '"';
         *to++ = *from;

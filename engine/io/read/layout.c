@@ -168,10 +168,11 @@ static void find_header(const reading *r, axn_layout *layout) {
     bool is_row = is_second && (line->has_digit || line->count < r->lines[above].count);
     int next = is_row ? header : next_filled(r, header);
     if (is_row || (is_second && line->has_units)) header = above;
+    bool has_index = reveals_index(r, &r->lines[header], layout);
     if (r->separator != AXN_BLANKS && r->lines[header].count > 1)
         layout->first_row = MIN(layout->first_row, next);
     layout->header = header;
-    if (!reveals_index(r, &r->lines[header], layout)) return;
+    if (!has_index) return;
     layout->has_labels = true;
     layout->width--;
 }
