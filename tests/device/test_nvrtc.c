@@ -85,6 +85,7 @@ static void test_every_layout_compiles_in_double_precision(void) {
     g_autoptr(GDir) folder = g_dir_open("tests/device/small", 0, NULL);
     CU_ASSERT_PTR_NOT_NULL_FATAL(folder);
     for (const char *file; (file = g_dir_read_name(folder));) {
+        if (!g_str_has_suffix(file, ".cfg")) continue;
         g_autoptr(axn_description) job = load("tests/device/small", file, NULL);
         ASSERT_OK(inspect(job, 90, AXN_DOUBLE), &err);
         print_report(file, 90);
