@@ -35,7 +35,8 @@ typedef unsigned uint32_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
 #define KERNEL extern "C" __global__ void
-#define KERNEL_OF_SIZE(size) extern "C" __global__ void __launch_bounds__(size)
+/* Without the 1, ptxas spills registers to fit another group on a multiprocessor. */
+#define KERNEL_OF_SIZE(size) extern "C" __global__ void __launch_bounds__(size, 1)
 #define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define SHARED
