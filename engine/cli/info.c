@@ -64,7 +64,7 @@ static axn_status print_progress(axn_result *result, const int8_t *status, axn_t
     double done = (double)tally.n_finished, steps = axn_result_number(result, "steps") + 1;
     for (guint i = 0; i < saved->len; i++)
         done += (double)g_array_index(saved, axn_saved, i).step / steps;
-    printf("unfinished %.1f%% of the work is saved, with %u runs in checkpoints\n",
+    printf("unfinished %.1f%% of the work is saved, with %u of the runs in checkpoints\n",
            100 * done / (double)n_rows, saved->len);
     return AXN_OK;
 }

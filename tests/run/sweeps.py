@@ -130,10 +130,9 @@ def datasets(path: Path) -> dict[str, np.ndarray]:
 
 
 def assert_identical(got: dict[str, np.ndarray], expected: dict[str, np.ndarray]) -> None:
-    """Bit for bit. Final states may differ in what a run no longer needs, so they are tested by
-    extending them."""
+    """Bit for bit."""
     assert got.keys() == expected.keys()
-    for name in got.keys() - {"final_state/data"}:
+    for name in got:
         a, b = got[name], expected[name]
         assert (a.dtype, a.shape) == (b.dtype, b.shape), name
         assert (a == b).all() if a.dtype == object else a.tobytes() == b.tobytes(), name

@@ -90,7 +90,7 @@ def test_a_signal_saves_a_checkpoint(config, long_whole, tmp_path, how):
     assert not checkpoints(output)
     process.send_signal(how)
     assert "--resume" in finish(process, 1)
-    assert "runs in checkpoints" in command("info", output).stdout
+    assert "in checkpoints" in command("info", output).stdout
     kept = resume_and_compare(output, long_whole, lambda: run(config, output, *LONG, "--resume"))
     assert kept[1] > 0
 
