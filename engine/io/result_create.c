@@ -126,14 +126,16 @@ static char **monitor_labels(const writer *w, const axn_monitor *monitor) {
 /* What /failure_part counts, and what /failure_node then counts. */
 static void write_parts(const writer *w) {
     g_autoptr(GPtrArray) variables = g_ptr_array_new(), monitors = g_ptr_array_new();
-    g_autoptr(GPtrArray) dimensions = g_ptr_array_new();
+    g_autoptr(GPtrArray) dimensions = g_ptr_array_new(), kinds = g_ptr_array_new();
     for (int v = 0; v < w->d->n_variables; v++) g_ptr_array_add(variables, w->d->variables[v].name);
     for (int m = 0; m < w->d->n_monitors; m++) {
         g_ptr_array_add(monitors, w->d->monitors[m].name);
+        g_ptr_array_add(kinds, (void *)w->d->monitors[m].kind);
         g_ptr_array_add(dimensions, (void *)last_dimension(&w->d->monitors[m]));
     }
     list_attribute(w, "/failure_part", "variables", variables);
     list_attribute(w, "/failure_part", "monitors", monitors);
+    list_attribute(w, "/failure_part", "monitor_kinds", kinds);
     list_attribute(w, "/failure_part", "monitor_dimensions", dimensions);
 }
 

@@ -89,6 +89,10 @@ static void append_cause(axn_result *result, int status, failure f, GString *tex
         g_string_append_printf(text, ": %s", axn_feature_cause((int64_t)f.cause));
     else
         g_string_append_printf(text, ", t = %.12g ms", f.time);
+    g_autofree char *kind = text_at(result, "/failure_part", "monitor_kinds", f.part);
+    if (is_monitor && g_strcmp0(kind, "bold") == 0)
+        g_string_append(text, ", as when the blood flow falls to zero; observe a variable that "
+                              "stays above -gamma (-0.41 by default)");
 }
 
 static axn_status append_swept_values(axn_result *result, int64_t row, GString *text,
