@@ -56,17 +56,18 @@ INLINE real close_probe(int m, int event, real *running_sum, real *cold, const r
 
 /* A place is where a cell's values are; the back end says how to load and store there. */
 INLINE void close_monitors(const context *c, place at, int row, node_state *s, const real *k) {
-    EACH(m, N_MONITORS) {
+    EACH (m, N_MONITORS) {
         int event = c->control[c->launch->events + row * N_MONITORS + m];
         if (!event) continue;
         GLOBAL const int32_t *output = c->control + c->launch->outputs + 2 * m;
-        EACH(v, MONITOR_VARIABLES(m)) {
+        EACH (v, MONITOR_VARIABLES(m)) {
             real cold[2 + 2 * AXN_BALLOON_STATES];
             int64_t state = c->launch->state;
             int first = FIRST_COLD(m) + v * COLD_PER_PROBE(m);
-            EACH(i, COLD_PER_PROBE(m)) cold[i] = load_cell(c, state, N_COMPONENTS, first + i, at);
-            real value = close_probe(m, event, s->value + RUNNING_SUM + FIRST_PROBE(m) + v, cold, k);
-            EACH(i, COLD_PER_PROBE(m)) store_cell(c, state, N_COMPONENTS, first + i, at, cold[i]);
+            EACH (i, COLD_PER_PROBE(m)) cold[i] = load_cell(c, state, N_COMPONENTS, first + i, at);
+            real value =
+                close_probe(m, event, s->value + RUNNING_SUM + FIRST_PROBE(m) + v, cold, k);
+            EACH (i, COLD_PER_PROBE(m)) store_cell(c, state, N_COMPONENTS, first + i, at, cold[i]);
             if (event & AXN_EVENT_STORE)
                 store_sample(c, output[0], output[1] * MONITOR_VARIABLES(m),
                              event / AXN_EVENT_SAMPLE * MONITOR_VARIABLES(m) + v, at, value);
@@ -76,6 +77,6 @@ INLINE void close_monitors(const context *c, place at, int row, node_state *s, c
 
 INLINE bool has_event(const context *c, int row) {
     int any = 0;
-    EACH(m, N_MONITORS) any |= c->control[c->launch->events + row * N_MONITORS + m];
+    EACH (m, N_MONITORS) any |= c->control[c->launch->events + row * N_MONITORS + m];
     return any != 0;
 }

@@ -37,7 +37,7 @@ INLINE bool is_live(int component) {
 INLINE void watch(node_state *s, const real *k, const real *input) {
     real probe[N_PROBES + 1];
     observe(s->value, k, input, probe);
-    EACH(p, N_PROBES) {
+    EACH (p, N_PROBES) {
         real *sum = s->value + RUNNING_SUM + p;
         *sum = IS_AVERAGED(p) ? *sum + probe[p] : probe[p];
     }
@@ -49,12 +49,12 @@ INLINE void begin_step(node_state *s, const real *k, const real *draw, const rea
                        bool is_first_step, stepper *w) {
     real scale[N_NOISY + 2]; /* then how much colour is kept, and how much is new */
     noise_scales(s->value, k, w->in, scale);
-    EACH(v, N_VARIABLES) {
+    EACH (v, N_VARIABLES) {
         w->trial[v] = s->value[v];
         w->drive[v] = splat(0);
     }
-    EACH(i, N_STIMULATED) w->drive[STIMULATED_VARIABLE(i)] = stimulus[i];
-    EACH(i, N_NOISY) {
+    EACH (i, N_STIMULATED) w->drive[STIMULATED_VARIABLE(i)] = stimulus[i];
+    EACH (i, N_NOISY) {
         real z = draw[i], *drive = w->drive + NOISY_VARIABLE(i);
 #if COLOURED
         real *colour = s->value + COLOUR + i;
@@ -63,7 +63,7 @@ INLINE void begin_step(node_state *s, const real *k, const real *draw, const rea
 #endif
         *drive = N_STIMULATED ? fused(scale[i], z, *drive) : scale[i] * z;
     }
-    EACH(v, N_VARIABLES) w->in[N_INPUTS + N_LOCALS + v] = w->drive[v];
+    EACH (v, N_VARIABLES) w->in[N_INPUTS + N_LOCALS + v] = w->drive[v];
 }
 
 /* Leaves the next trial state in w, or after the last stage x(n + 1) in s. */
@@ -71,7 +71,7 @@ INLINE void run_stage(int stage, node_state *s, const real *k, stepper *w) {
     real *x = s->value, change[N_VARIABLES];
     increments(w->trial, k, w->in, change);
     bool is_last = stage == N_STAGES - 1, is_middle = stage > 0 && !is_last;
-    EACH(v, N_VARIABLES) {
+    EACH (v, N_VARIABLES) {
         real weighted = is_middle ? change[v] + change[v] : change[v];
         w->total[v] = stage == 0 ? weighted : w->total[v] + weighted;
         if (IS_MAP) {
@@ -94,16 +94,17 @@ INLINE void add_edges(real *sums, real weight, const real *x, const real *k, con
 #if PAIRWISE
     real value[N_SUMS + 1];
     across_edge(x, k, carried, value);
-    EACH(i, N_SUMS) sums[i] = choose(is_not_equal(weight, splat(0)), fused(weight, value[i], sums[i]), sums[i]);
+    EACH (i, N_SUMS)
+        sums[i] = choose(is_not_equal(weight, splat(0)), fused(weight, value[i], sums[i]), sums[i]);
 #else
-    EACH(i, N_SUMS) sums[i] = fused(weight, carried[i], sums[i]);
+    EACH (i, N_SUMS) sums[i] = fused(weight, carried[i], sums[i]);
 #endif
 }
 
 /* sums holds the sums over edges, less the node's own undelayed edge, and then what it sends. */
 INLINE void find_inputs(const real *x, const real *k, real *sums, real self_weight, real *input) {
 #if !PAIRWISE
-    EACH(c, N_SUMS) sums[c] = fused(self_weight, sums[N_SUMS + c], sums[c]);
+    EACH (c, N_SUMS) sums[c] = fused(self_weight, sums[N_SUMS + c], sums[c]);
 #endif
     receive(x, k, sums, input);
 }
@@ -114,12 +115,12 @@ INLINE void step_node(node_state *s, const real *k, real *sums, real self_weight
     find_inputs(s->value, k, sums, self_weight, w.in);
     watch(s, k, w.in);
     begin_step(s, k, draw, stimulus, is_first_step, &w);
-    EACH(stage, N_STAGES) run_stage(stage, s, k, &w);
+    EACH (stage, N_STAGES) run_stage(stage, s, k, &w);
 }
 
 /* Adds 0 to health while the state is finite, and NaN once it is not. */
 INLINE real check_health(const node_state *s, real health) {
     real sum = s->value[0];
-    EACH(v, N_VARIABLES - 1) sum += s->value[v + 1];
+    EACH (v, N_VARIABLES - 1) sum += s->value[v + 1];
     return fused(sum, splat(0), health);
 }

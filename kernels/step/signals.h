@@ -4,23 +4,24 @@
 #include "kernels/step/node.h"
 
 INLINE void load_state(const context *c, place at, node_state *s) {
-    EACH(i, N_HOT_COMPONENTS)
-    s->value[i] = is_live(i) ? load_cell(c, c->launch->state, N_COMPONENTS, i, at) : splat(0);
+    EACH (i, N_HOT_COMPONENTS)
+        s->value[i] = is_live(i) ? load_cell(c, c->launch->state, N_COMPONENTS, i, at) : splat(0);
 }
 
 INLINE void store_state(const context *c, place at, const node_state *s) {
-    EACH(i, N_HOT_COMPONENTS)
-    if (is_live(i)) store_cell(c, c->launch->state, N_COMPONENTS, i, at, s->value[i]);
+    EACH (i, N_HOT_COMPONENTS)
+        if (is_live(i)) store_cell(c, c->launch->state, N_COMPONENTS, i, at, s->value[i]);
 }
 
 INLINE void load_node_constants(const context *c, place at, real *k) {
-    EACH(i, N_NODE_CONSTANTS)
-    k[N_CONSTANTS - N_NODE_CONSTANTS + i] =
-        load_cell(c, c->launch->node_constants, N_NODE_CONSTANTS, i, at);
+    EACH (i, N_NODE_CONSTANTS)
+        k[N_CONSTANTS - N_NODE_CONSTANTS + i] =
+            load_cell(c, c->launch->node_constants, N_NODE_CONSTANTS, i, at);
 }
 
 INLINE void load_stimulus(const context *c, place at, int row, real *stimulus) {
-    EACH(i, N_STIMULATED) stimulus[i] = load_table(c, c->launch->stimulus, row * N_STIMULATED + i, at);
+    EACH (i, N_STIMULATED)
+        stimulus[i] = load_table(c, c->launch->stimulus, row * N_STIMULATED + i, at);
 }
 
 /* The state of age steps before the start, with no carry. */
@@ -28,7 +29,8 @@ INLINE void load_past(const context *c, place at, int64_t age, node_state *s) {
     load_state(c, at, s);
     if (!c->launch->history_rows) return;
     int64_t row = age < c->launch->history_rows ? age : c->launch->history_rows - 1;
-    EACH(v, N_VARIABLES) s->value[v] = load_table(c, c->launch->history, row * N_VARIABLES + v, at);
+    EACH (v, N_VARIABLES)
+        s->value[v] = load_table(c, c->launch->history, row * N_VARIABLES + v, at);
 }
 
 /* Fills a cell's windows with what it sent up to step 0. */
@@ -51,7 +53,7 @@ INLINE void store_activity(const context *c, place at, real *k) {
     load_node_constants(c, at, k);
     load_state(c, at, &s);
     activity(s.value, k, k, value);
-    EACH(side, 2) {
+    EACH (side, 2) {
         int64_t table = side * c->launch->n_tiles + tile_of(at);
         store_row(c, c->launch->activity + table * (PADDED_NODES + 1) * LANES, at, value[side]);
     }

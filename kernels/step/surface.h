@@ -15,14 +15,18 @@ enum {
 };
 
 #define LOAD_STAGE(component) load_cell(c, c->launch->stages, N_STAGE_COMPONENTS, component, at)
-#define STORE_STAGE(component, value) store_cell(c, c->launch->stages, N_STAGE_COMPONENTS, component, at, value)
+#define STORE_STAGE(component, value)                                                              \
+    store_cell(c, c->launch->stages, N_STAGE_COMPONENTS, component, at, value)
 #define LOAD_REGION(component) load_cell(c, c->launch->regions, N_REGION_COMPONENTS, component, at)
-#define STORE_REGION(component, value) store_cell(c, c->launch->regions, N_REGION_COMPONENTS, component, at, value)
+#define STORE_REGION(component, value)                                                             \
+    store_cell(c, c->launch->regions, N_REGION_COMPONENTS, component, at, value)
 
-INLINE real sum_list(const context *c, const axn_edge_list *list, GLOBAL const scalar *values, place at) {
+INLINE real sum_list(const context *c, const axn_edge_list *list, GLOBAL const scalar *values,
+                     place at) {
     real sum = splat(0);
     for (int e = first_entry(c, list, at), end = end_entry(c, list, at); e < end; e += SLICE_ROWS)
-        sum = fused(load_weight(c, list->weight + e, at), load_indexed(c, values, list->offset + e), sum);
+        sum = fused(load_weight(c, list->weight + e, at), load_indexed(c, values, list->offset + e),
+                    sum);
     return sum;
 }
 
@@ -32,7 +36,7 @@ INLINE int shown_set(int64_t n, int stage) { return (int)((n * N_STAGES + stage)
 INLINE void show_neighbours(const context *c, place at, int set, const real *x, const real *k) {
     real shown[N_LOCALS + 1];
     send_local(x, k, k, shown);
-    EACH(l, N_LOCALS) STORE_STAGE(set + l, shown[l]);
+    EACH (l, N_LOCALS) STORE_STAGE(set + l, shown[l]);
 }
 
 INLINE void expose_vertices(const context *c, place at, int64_t n, real *k) {
@@ -44,9 +48,11 @@ INLINE void expose_vertices(const context *c, place at, int64_t n, real *k) {
 
 /* history_row is -1 for the present state. */
 INLINE void find_means(const context *c, place at, int64_t history_row, real *x) {
-    EACH(v, N_VARIABLES) {
+    EACH (v, N_VARIABLES) {
         GLOBAL const scalar *values = component_of(c, c->launch->state, N_COMPONENTS, v, at);
-        if (history_row >= 0) values = c->tables + c->launch->history + (history_row * N_VARIABLES + v) * PADDED_NODES;
+        if (history_row >= 0)
+            values =
+                c->tables + c->launch->history + (history_row * N_VARIABLES + v) * PADDED_NODES;
         x[v] = IS_COUPLED(v) ? sum_list(c, &c->launch->network.members, values, at) : splat(0);
     }
 }
@@ -67,21 +73,21 @@ INLINE void send_means(const context *c, place at, int64_t n, const real *k) {
     find_means(c, at, -1, x);
     send(x, k, k, sent);
     store_past(c, at, n, 0, sent);
-    EACH(v, N_VARIABLES) STORE_REGION(v, x[v]);
-    EACH(ch, N_CHANNELS) STORE_REGION(REGION_SUMS + N_SUMS + ch, sent[ch]);
+    EACH (v, N_VARIABLES) STORE_REGION(v, x[v]);
+    EACH (ch, N_CHANNELS) STORE_REGION(REGION_SUMS + N_SUMS + ch, sent[ch]);
 }
 
 INLINE void sum_regions(const context *c, place at, int64_t n, const real *k) {
     const axn_edge_list *list = &c->launch->network.near;
     real x[N_VARIABLES], sums[N_SUMS + 1], carried[N_CHANNELS + 1];
-    EACH(v, N_VARIABLES) x[v] = LOAD_REGION(v);
-    EACH(i, N_SUMS) sums[i] = splat(0);
+    EACH (v, N_VARIABLES) x[v] = LOAD_REGION(v);
+    EACH (i, N_SUMS) sums[i] = splat(0);
     for (int e = first_entry(c, list, at), end = end_entry(c, list, at); e < end; e += SLICE_ROWS) {
-        EACH(ch, N_CHANNELS) carried[ch] = load_delayed(c, ch, list->offset + e, n, at);
+        EACH (ch, N_CHANNELS) carried[ch] = load_delayed(c, ch, list->offset + e, n, at);
         add_edges(sums, load_weight(c, list->weight + e, at), x, k, carried);
     }
     real self_weight = load_weight(c, c->launch->network.self + first_node(at), at);
-    EACH(i, N_SUMS) {
+    EACH (i, N_SUMS) {
         if (!PAIRWISE) sums[i] = fused(self_weight, LOAD_REGION(REGION_SUMS + N_SUMS + i), sums[i]);
         STORE_REGION(REGION_SUMS + i, sums[i]);
     }
@@ -95,31 +101,34 @@ INLINE void step_vertices(const context *c, place at, int64_t n, int row, int st
     load_node_constants(c, at, k);
     if (stage == 0) {
         real region[N_REGION_COMPONENTS], stimulus[N_STIMULATED + 1];
-        EACH(i, N_REGION_COMPONENTS)
-        region[i] = load_indexed(c, component_of(c, c->launch->regions, N_REGION_COMPONENTS, i, at),
-                                 c->launch->network.region + first_node(at));
+        EACH (i, N_REGION_COMPONENTS)
+            region[i] =
+                load_indexed(c, component_of(c, c->launch->regions, N_REGION_COMPONENTS, i, at),
+                             c->launch->network.region + first_node(at));
         receive(region, k, region + REGION_SUMS, w.in);
         load_stimulus(c, at, row, stimulus);
         begin_step(s, k, draw, stimulus, n == 0, &w);
-        EACH(i, N_STAGES > 1 ? N_INPUTS : 0) STORE_STAGE(STAGE_INPUT + i, w.in[i]);
-        EACH(v, N_STAGES > 1 ? N_VARIABLES : 0) STORE_STAGE(STAGE_DRIVE + v, w.drive[v]);
+        EACH (i, N_STAGES > 1 ? N_INPUTS : 0) STORE_STAGE(STAGE_INPUT + i, w.in[i]);
+        EACH (v, N_STAGES > 1 ? N_VARIABLES : 0) STORE_STAGE(STAGE_DRIVE + v, w.drive[v]);
     } else {
-        EACH(i, N_INPUTS) w.in[i] = LOAD_STAGE(STAGE_INPUT + i);
-        EACH(v, N_VARIABLES) {
+        EACH (i, N_INPUTS) w.in[i] = LOAD_STAGE(STAGE_INPUT + i);
+        EACH (v, N_VARIABLES) {
             w.in[N_INPUTS + N_LOCALS + v] = w.drive[v] = LOAD_STAGE(STAGE_DRIVE + v);
             w.trial[v] = LOAD_STAGE(STAGE_TRIAL + v);
             w.total[v] = LOAD_STAGE(STAGE_TOTAL + v);
         }
     }
-    EACH(l, N_LOCALS)
-    w.in[N_INPUTS + l] = sum_list(c, &c->launch->network.neighbours,
-                                  component_of(c, c->launch->stages, N_STAGE_COMPONENTS, shown_set(n, stage) + l, at), at);
+    EACH (l, N_LOCALS)
+        w.in[N_INPUTS + l] = sum_list(
+            c, &c->launch->network.neighbours,
+            component_of(c, c->launch->stages, N_STAGE_COMPONENTS, shown_set(n, stage) + l, at),
+            at);
     if (stage == 0) watch(s, k, w.in);
     run_stage(stage, s, k, &w);
     bool is_last = stage == N_STAGES - 1;
     show_neighbours(c, at, shown_set(n, stage + 1), is_last ? s->value : w.trial, k);
     if (stage == 0 || is_last) store_state(c, at, s);
-    EACH(v, is_last ? 0 : N_VARIABLES) {
+    EACH (v, is_last ? 0 : N_VARIABLES) {
         STORE_STAGE(STAGE_TRIAL + v, w.trial[v]);
         STORE_STAGE(STAGE_TOTAL + v, w.total[v]);
     }

@@ -22,7 +22,8 @@ INLINE int sum_column(const axn_step_launch *launch, int64_t n) {
     return has_block_sums(launch) ? (int)(n & (BLOCK - 1)) : 0;
 }
 
-static __attribute__((noinline)) void sum_near_edges(const context *shared, cell_range cells, int64_t n) {
+static __attribute__((noinline)) void sum_near_edges(const context *shared, cell_range cells,
+                                                     int64_t n) {
     const axn_step_launch launch = *shared->launch;
     context own = *shared, *c = &own;
     own.launch = &launch;
@@ -32,24 +33,27 @@ static __attribute__((noinline)) void sum_near_edges(const context *shared, cell
     for (place at = cells.first; at < cells.end; at++) {
         node_state s;
         load_state(c, at, &s);
-        real sums[N_SUMS + 1], carried[N_CHANNELS + 1], *stored = sums_of(c, cells, at, 0) + sum_column(&launch, n);
-        EACH(i, N_SUMS) sums[i] = has_block_sums(&launch) ? stored[i * SUM_STRIDE] : splat(0);
+        real sums[N_SUMS + 1], carried[N_CHANNELS + 1],
+            *stored = sums_of(c, cells, at, 0) + sum_column(&launch, n);
+        EACH (i, N_SUMS) sums[i] = has_block_sums(&launch) ? stored[i * SUM_STRIDE] : splat(0);
         for (int64_t e = start[at]; e < start[at + 1]; e += CELL_NODES) {
             load_carried(c, c->indices + launch.network.near.offset + e, n, carried);
             add_edges(sums, load_weights(c, launch.network.near.weight + e), s.value, k, carried);
         }
-        EACH(i, N_SUMS) stored[i * SUM_STRIDE] = sums[i];
+        EACH (i, N_SUMS) stored[i * SUM_STRIDE] = sums[i];
     }
 }
 
-static __attribute__((noinline)) void sum_dense_edges(const context *c, cell_range cells, int64_t n) {
+static __attribute__((noinline)) void sum_dense_edges(const context *c, cell_range cells,
+                                                      int64_t n) {
     bool continues = has_block_sums(c->launch) || c->launch->network.near.n_entries;
     for (place first = cells.first; first < cells.end; first += DENSE_CELLS)
         for (int ch = 0; ch < (PAIRWISE ? 0 : N_SUMS); ch++) {
-            real sum[DENSE_CELLS], *stored = sums_of(c, cells, first, ch) + sum_column(c->launch, n);
-            EACH(i, DENSE_CELLS) sum[i] = continues ? stored[i * N_SUMS * SUM_STRIDE] : splat(0);
+            real sum[DENSE_CELLS],
+                *stored = sums_of(c, cells, first, ch) + sum_column(c->launch, n);
+            EACH (i, DENSE_CELLS) sum[i] = continues ? stored[i * N_SUMS * SUM_STRIDE] : splat(0);
             sum_dense_panel(c, first, ch, n, sum);
-            EACH(i, DENSE_CELLS) stored[i * N_SUMS * SUM_STRIDE] = sum[i];
+            EACH (i, DENSE_CELLS) stored[i * N_SUMS * SUM_STRIDE] = sum[i];
         }
 }
 
@@ -64,20 +68,21 @@ INLINE void step_cells(const context *c, cell_range cells, int64_t n, real *k) {
         load_node_constants(c, at, k);
         load_draws(c, cells, at, n, row, draw);
         load_stimulus(c, at, row, stimulus);
-        EACH(i, N_SUMS) sums[i] = sums_of(c, cells, at, i)[column];
-        EACH(ch, N_CHANNELS) sums[N_SUMS + ch] = load_sent(c, cells, at, ch, n);
+        EACH (i, N_SUMS) sums[i] = sums_of(c, cells, at, i)[column];
+        EACH (ch, N_CHANNELS) sums[N_SUMS + ch] = load_sent(c, cells, at, ch, n);
         real self_weight = load_weights(c, launch->network.self + at * CELL_NODES);
         step_node(&s, k, sums, self_weight, draw, stimulus, n == 0);
         store_state(c, at, &s);
         send(s.value, k, k, sums);
-        EACH(ch, N_CHANNELS) store_sent(c, cells, at, ch, n, sums[ch]);
+        EACH (ch, N_CHANNELS) store_sent(c, cells, at, ch, n, sums[ch]);
         health = check_health(&s, health);
     }
     finish_step(c, cells, row, health);
 }
 
 /* Steps first to end, all of one block. */
-static __attribute__((noinline)) void advance_cells(const context *c, cell_range cells, int64_t first, int64_t end) {
+static __attribute__((noinline)) void advance_cells(const context *c, cell_range cells,
+                                                    int64_t first, int64_t end) {
     const axn_step_launch *launch = c->launch;
     real k[N_CONSTANTS + 1];
     load_run_constants(c, k);

@@ -59,7 +59,9 @@ INLINE void wait_for_team(const context *c) {
     if (LANES == 1 && c->n_threads > 1) wait_at_barrier(c->barrier, c->n_threads);
 }
 
-INLINE real *cells_at(const context *c, int64_t position) { return (real *)(c->signals + position); }
+INLINE real *cells_at(const context *c, int64_t position) {
+    return (real *)(c->signals + position);
+}
 
 INLINE int tile_of(place at) { return 0; }
 
@@ -101,7 +103,8 @@ INLINE void store_sample(const context *c, int64_t output, int n_rows, int row, 
 
 INLINE void load_run_constants(const context *c, real *k) {
     const scalar *from = c->signals + c->launch->run_constants;
-    EACH(i, N_CONSTANTS - N_NODE_CONSTANTS) k[i] = LANES == 1 ? splat(from[i]) : load(from + i * WIDTH);
+    EACH (i, N_CONSTANTS - N_NODE_CONSTANTS)
+        k[i] = LANES == 1 ? splat(from[i]) : load(from + i * WIDTH);
 }
 
 INLINE scalar *ring_of(const context *c, int channel, int64_t n) {
@@ -116,7 +119,7 @@ INLINE void store_past(const context *c, place at, int64_t n, int age, const rea
         int node = at * CELL_NODES + i;
         if (age > c->indices[c->launch->network.depth + node]) continue;
         int64_t slot = c->indices[c->launch->network.head + node] - 1 - age;
-        EACH(ch, N_CHANNELS) {
+        EACH (ch, N_CHANNELS) {
             if (LANES == 1)
                 ring_of(c, ch, n)[slot] = sent[ch][i];
             else
@@ -140,7 +143,7 @@ static __attribute__((noinline)) void draw_noise(const context *c, cell_range ce
     if (REPLAYED) return;
     enum { CELLS_AT_ONCE = 16 };
     bits stream;
-    EACH(lane, WIDTH) stream[lane] = c->control[c->launch->streams + lane % LANES];
+    EACH (lane, WIDTH) stream[lane] = c->control[c->launch->streams + lane % LANES];
     uint64_t seed = c->launch->seed;
     for (int first = cells.first; first < cells.end; first += CELLS_AT_ONCE) {
         int count = cells.end - first < CELLS_AT_ONCE ? cells.end - first : CELLS_AT_ONCE;
@@ -150,7 +153,7 @@ static __attribute__((noinline)) void draw_noise(const context *c, cell_range ce
             _Pragma("GCC unroll 2") for (int z = 0; z < N_NOISY; z++) {
                 bits word[4];
                 philox(STEP_WORD(n), stream, VARIABLE_WORD(NOISY_VARIABLE(z), n), node, seed, word);
-                EACH(w, 4) draws[(i * N_NOISY + z) * 4 + w] = (real)word[w];
+                EACH (w, 4) draws[(i * N_NOISY + z) * 4 + w] = (real)word[w];
             }
         }
         words_to_normals(draws, count * N_NOISY * 4);
@@ -160,8 +163,9 @@ static __attribute__((noinline)) void draw_noise(const context *c, cell_range ce
 INLINE void load_draws(const context *c, cell_range cells, place at, int64_t n, int row,
                        real *draw) {
     const real *draws = cells_at(c, c->launch->draws) + (int64_t)(at - cells.shift) * N_NOISY * 4;
-    EACH(z, N_NOISY)
-    draw[z] = REPLAYED ? load_table(c, c->launch->replay, row * N_NOISY + z, at) : draws[z * 4 + (n & 3)];
+    EACH (z, N_NOISY)
+        draw[z] = REPLAYED ? load_table(c, c->launch->replay, row * N_NOISY + z, at)
+                           : draws[z * 4 + (n & 3)];
 }
 
 static __attribute__((noinline)) void close_cells(const context *c, cell_range cells, int row) {
@@ -171,8 +175,9 @@ static __attribute__((noinline)) void close_cells(const context *c, cell_range c
         node_state s;
         load_state(c, at, &s);
         close_monitors(c, at, row, &s, k);
-        EACH(p, N_PROBES)
-        store_cell(c, c->launch->state, N_COMPONENTS, RUNNING_SUM + p, at, s.value[RUNNING_SUM + p]);
+        EACH (p, N_PROBES)
+            store_cell(c, c->launch->state, N_COMPONENTS, RUNNING_SUM + p, at,
+                       s.value[RUNNING_SUM + p]);
     }
 }
 
@@ -180,16 +185,20 @@ static __attribute__((noinline)) void record_failures(const context *c, cell_ran
                                                       real health) {
     uint32_t *failures = (uint32_t *)c->control + c->launch->failures;
     for (int lane = 0; lane < WIDTH; lane++) {
-        uint32_t *failure = failures + lane % LANES, known = __atomic_load_n(failure, __ATOMIC_RELAXED);
+        uint32_t *failure = failures + lane % LANES,
+                 known = __atomic_load_n(failure, __ATOMIC_RELAXED);
         if (health[lane] == 0) continue;
         for (place at = cells.first; at < cells.end; at++) {
             int node = at * CELL_NODES + lane / LANES;
             uint32_t key = ((uint32_t)row * NODES + node) * N_VARIABLES;
             if (node >= NODES || key >= known) break;
             for (int v = 0; v < N_VARIABLES; v++) {
-                if (__builtin_isfinite(load_cell(c, c->launch->state, N_COMPONENTS, v, at)[lane])) continue;
+                if (__builtin_isfinite(load_cell(c, c->launch->state, N_COMPONENTS, v, at)[lane]))
+                    continue;
                 while (key + v < known &&
-                       !__atomic_compare_exchange_n(failure, &known, key + v, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
+                       !__atomic_compare_exchange_n(failure, &known, key + v, false,
+                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+                }
             }
         }
     }
@@ -197,7 +206,8 @@ static __attribute__((noinline)) void record_failures(const context *c, cell_ran
 
 /* What follows a step of some cells. */
 INLINE void finish_step(const context *c, cell_range cells, int row, real health) {
-    if (__builtin_expect(any(is_not_equal(health, splat(0))), 0)) record_failures(c, cells, row, health);
+    if (__builtin_expect(any(is_not_equal(health, splat(0))), 0))
+        record_failures(c, cells, row, health);
     if (has_event(c, row)) close_cells(c, cells, row);
 }
 
@@ -207,4 +217,5 @@ INLINE real *sums_of(const context *c, cell_range cells, place at, int sum) {
 }
 
 #define CPU_KERNEL(name)                                                                           \
-    __attribute__((visibility("default"))) void name(void *const *argument, int thread, int n_threads)
+    __attribute__((visibility("default"))) void name(void *const *argument, int thread,            \
+                                                     int n_threads)

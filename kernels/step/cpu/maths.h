@@ -13,7 +13,8 @@
 #endif
 
 #define LANE_BY_LANE(name, ...)                                                                    \
-    for (int lane = 0; lane < WIDTH; lane++) x[lane] = JOIN(__builtin_, C_NAME(name))(__VA_ARGS__); \
+    for (int lane = 0; lane < WIDTH; lane++)                                                       \
+        x[lane] = JOIN(__builtin_, C_NAME(name))(__VA_ARGS__);                                     \
     return x;
 
 #ifdef __x86_64__
@@ -45,10 +46,11 @@ UNARY(fn_, sinh) UNARY(fn_, cosh) UNARY(fn_, tanh)
 UNARY(library_, exp) UNARY(library_, sin) UNARY(library_, cos)
 BINARY(pow) BINARY(atan2)
 
-INLINE real fn_floor(real x) { LANE_BY_LANE(floor, x[lane]) }
-// clang-format on
+INLINE real fn_floor(real x) { LANE_BY_LANE(floor, x[lane]) } // clang-format on
 
-INLINE real fn_abs(real x) { return (real)((bits)x & ~(bits)splat(-0.0f)); }
+INLINE real fn_abs(real x) {
+    return (real)((bits)x & ~(bits)splat(-0.0f));
+}
 
 #if DOUBLE_PRECISION || !HAS_FMA
 INLINE real fn_sin(real x) { return library_sin(x); }

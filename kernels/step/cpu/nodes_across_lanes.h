@@ -9,7 +9,8 @@ enum { GRANULE = DENSE_CELLS, TILE_CELLS = 8, SLICE_ROWS = WIDTH < 4 ? WIDTH : 4
 
 /* Row i of the scratch is what the cell sends at step i of the block. */
 INLINE real *sent_of(const context *c, cell_range cells, place at, int ch) {
-    return cells_at(c, c->launch->sent) + ((int64_t)(at - cells.shift) * N_CHANNELS + ch) * SUM_STRIDE;
+    return cells_at(c, c->launch->sent) +
+           ((int64_t)(at - cells.shift) * N_CHANNELS + ch) * SUM_STRIDE;
 }
 
 /* The far sums as [node][step], which the mid edges add to. */
@@ -26,7 +27,8 @@ INLINE real load_sent(const context *c, cell_range cells, place at, int ch, int6
     return sent_of(c, cells, at, ch)[n & (BLOCK - 1)];
 }
 
-INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int64_t n, real value) {
+INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int64_t n,
+                       real value) {
     sent_of(c, cells, at, ch)[(n & (BLOCK - 1)) + 1] = value;
     if (c->launch->network.recent_rows) ((real *)recent_of(c, ch, n + 1))[at] = value;
 }
@@ -34,7 +36,8 @@ INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int
 /* Only the rings last between launches. */
 static void open_launch(const context *c, cell_range cells) {
     int64_t n = c->launch->first_step;
-    const int32_t *head = c->indices + c->launch->network.head, *depth = c->indices + c->launch->network.depth;
+    const int32_t *head = c->indices + c->launch->network.head,
+                  *depth = c->indices + c->launch->network.depth;
     for (int ch = 0; ch < N_CHANNELS; ch++)
         for (int node = cells.first * WIDTH; node < cells.end * WIDTH; node++)
             for (int age = 0; age < c->launch->network.recent_rows && age <= depth[node]; age++)
@@ -50,7 +53,7 @@ INLINE void open_block(const context *c, cell_range cells, int64_t n) {
         real sent[N_CHANNELS + 1];
         load_state(c, at, &s);
         send(s.value, k, k, sent);
-        EACH(ch, N_CHANNELS) sent_of(c, cells, at, ch)[n & (BLOCK - 1)] = sent[ch];
+        EACH (ch, N_CHANNELS) sent_of(c, cells, at, ch)[n & (BLOCK - 1)] = sent[ch];
     }
 }
 
@@ -64,25 +67,28 @@ INLINE void sum_far_cell(const context *c, place at, int ch, int64_t block, real
         for (int part = 0; part < PARTS; part += AT_ONCE) {
             const scalar *ring = ring_of(c, ch, block + part * WIDTH);
             real sum[SLICE_ROWS][AT_ONCE];
-            EACH(r, SLICE_ROWS) EACH(p, AT_ONCE) sum[r][p] = splat(0);
+            EACH (r, SLICE_ROWS)
+                EACH (p, AT_ONCE) sum[r][p] = splat(0);
             int slice = row / SLICE_ROWS;
             for (int64_t e = start[slice]; e < start[slice + 1]; e += SLICE_ROWS)
-                EACH(r, SLICE_ROWS) {
+                EACH (r, SLICE_ROWS) {
                     if (EXCEEDS_CACHE) {
                         __builtin_prefetch(ring + offset[e + r + LOOK_AHEAD]);
                         __builtin_prefetch(ring + offset[e + r + LOOK_AHEAD] + BLOCK - 1);
                     }
                     const scalar *past = ring + offset[e + r];
-                    EACH(p, AT_ONCE) sum[r][p] = fused(splat(weight[e + r]), load(past + p * WIDTH), sum[r][p]);
+                    EACH (p, AT_ONCE)
+                        sum[r][p] = fused(splat(weight[e + r]), load(past + p * WIDTH), sum[r][p]);
                 }
-            EACH(r, SLICE_ROWS) {
+            EACH (r, SLICE_ROWS) {
                 real *to = by_node + c->indices[list.row + row + r] * PARTS + part;
-                EACH(p, AT_ONCE) to[p] = sum[r][p];
+                EACH (p, AT_ONCE) to[p] = sum[r][p];
             }
         }
 }
 
-static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells, int64_t block) {
+static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells,
+                                                    int64_t block) {
     for (place at = cells.first; at < cells.end; at++)
         for (int ch = 0; ch < (PAIRWISE ? 0 : N_SUMS); ch++) {
             bool is_complete = !c->launch->network.mid.n_entries;
@@ -107,15 +113,15 @@ static __attribute__((noinline)) void sum_mid_edges(const context *c, cell_range
             for (int row = at * WIDTH; row < (at + 1) * WIDTH; row += SLICE_ROWS) {
                 const int32_t *lane = c->indices + list.row + row;
                 four_steps sum[SLICE_ROWS];
-                EACH(r, SLICE_ROWS) sum[r] = *(const four_steps *)(far + lane[r] * BLOCK);
+                EACH (r, SLICE_ROWS) sum[r] = *(const four_steps *)(far + lane[r] * BLOCK);
                 int slice = row / SLICE_ROWS;
                 for (int64_t e = start[slice]; e < start[slice + 1]; e += SLICE_ROWS)
-                    EACH(r, SLICE_ROWS) {
+                    EACH (r, SLICE_ROWS) {
                         if (EXCEEDS_CACHE) __builtin_prefetch(ring + offset[e + r + LOOK_AHEAD]);
                         four_steps past = *(const four_steps *)(ring + offset[e + r]);
                         sum[r] = FUSED_FOUR(weight[e + r] - (four_steps){0}, past, sum[r]);
                     }
-                EACH(r, SLICE_ROWS) to[lane[r]] = sum[r];
+                EACH (r, SLICE_ROWS) to[lane[r]] = sum[r];
             }
         }
         for (place at = cells.first; at < cells.end; at++)
@@ -127,7 +133,7 @@ INLINE void load_carried(const context *c, const int32_t *offset, int64_t n, rea
     int32_t size = (int32_t)c->launch->network.recent_rows * PADDED_NODES;
     indices index = *(const indices *)offset + (int32_t)(recent_of(c, 0, n) - recent_of(c, 0, 0));
     index += index >> 31 & size;
-    EACH(ch, N_CHANNELS) carried[ch] = gather(recent_of(c, ch, 0), index);
+    EACH (ch, N_CHANNELS) carried[ch] = gather(recent_of(c, ch, 0), index);
 }
 
 /* A matrix times a vector, DENSE_CELLS cells at a time. */
@@ -135,21 +141,24 @@ INLINE void sum_dense_panel(const context *c, place first, int ch, int64_t n, re
     const scalar *now = recent_of(c, ch, n);
     int64_t slot = c->launch->network.dense + (int64_t)first * WIDTH * NODES;
     for (int source = 0; source < NODES; source++, slot += DENSE_CELLS * WIDTH)
-        EACH(i, DENSE_CELLS) sum[i] = fused(load_weights(c, slot + i * WIDTH), splat(now[source]), sum[i]);
+        EACH (i, DENSE_CELLS)
+            sum[i] = fused(load_weights(c, slot + i * WIDTH), splat(now[source]), sum[i]);
 }
 
 /* Moves count steps of a cell, from n on, into its nodes' windows. */
-INLINE void publish_span(const context *c, cell_range cells, place at, int ch, int64_t n, int count) {
+INLINE void publish_span(const context *c, cell_range cells, place at, int ch, int64_t n,
+                         int count) {
     union {
         real by_step[BLOCK];
         scalar by_node[BLOCK * WIDTH];
     } span;
     const real *sent = sent_of(c, cells, at, ch) + (n & (BLOCK - 1)) + 1;
-    EACH(i, count) span.by_step[i] = sent[i];
+    EACH (i, count) span.by_step[i] = sent[i];
     transpose(span.by_step, count, count);
     const int32_t *head = c->indices + c->launch->network.head + at * WIDTH;
     scalar *ring = ring_of(c, ch, n);
-    EACH(lane, WIDTH) memcpy(ring + head[lane], span.by_node + lane * count, count * sizeof(scalar));
+    EACH (lane, WIDTH)
+        memcpy(ring + head[lane], span.by_node + lane * count, count * sizeof(scalar));
 }
 
 static __attribute__((noinline)) void publish_steps(const context *c, cell_range cells,

@@ -11,7 +11,8 @@ INLINE void sum_mid_edges(const context *c, cell_range cells, int64_t n) {}
 INLINE void publish_steps(const context *c, cell_range cells, int64_t first, int64_t end) {}
 
 /* An edge reads consecutive cache lines into as many accumulators as there are registers for. */
-static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells, int64_t block) {
+static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells,
+                                                    int64_t block) {
     enum { SPAN = VECTOR_BYTES == 64 ? BLOCK : BLOCK / 2 };
     const axn_edge_list list = c->launch->network.far;
     const int32_t *start = c->indices + list.slice_start, *offset = c->indices + list.offset;
@@ -20,19 +21,19 @@ static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range
             for (int first = 0; first < BLOCK; first += SPAN) {
                 const real *ring = (const real *)ring_of(c, ch, block + first);
                 real sum[SPAN];
-                EACH(i, SPAN) sum[i] = splat(0);
+                EACH (i, SPAN) sum[i] = splat(0);
                 for (int e = start[at]; e < start[at + 1]; e++) {
                     real weight = load_weights(c, list.weight + e);
                     const real *past = ring + offset[e];
-                    EACH(i, SPAN) sum[i] = fused(weight, past[i], sum[i]);
+                    EACH (i, SPAN) sum[i] = fused(weight, past[i], sum[i]);
                 }
                 real *to = sums_of(c, cells, at, ch) + first;
-                EACH(i, SPAN) to[i] = sum[i];
+                EACH (i, SPAN) to[i] = sum[i];
             }
 }
 
 INLINE void load_carried(const context *c, const int32_t *offset, int64_t n, real *carried) {
-    EACH(ch, N_CHANNELS) carried[ch] = ((const real *)ring_of(c, ch, n))[*offset];
+    EACH (ch, N_CHANNELS) carried[ch] = ((const real *)ring_of(c, ch, n))[*offset];
 }
 
 /* A matrix product, DENSE_CELLS rows at a time. */
@@ -42,7 +43,7 @@ INLINE void sum_dense_panel(const context *c, place first, int ch, int64_t n, re
     int64_t slot = c->launch->network.dense + (int64_t)first * NODES;
     for (int source = 0; source < NODES; source++, slot += DENSE_CELLS) {
         real sent = now[head[source]];
-        EACH(i, DENSE_CELLS) sum[i] = fused(load_weights(c, slot + i), sent, sum[i]);
+        EACH (i, DENSE_CELLS) sum[i] = fused(load_weights(c, slot + i), sent, sum[i]);
     }
 }
 
@@ -56,6 +57,7 @@ INLINE real load_sent(const context *c, cell_range cells, place at, int ch, int6
 }
 
 /* What step n makes it send. */
-INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int64_t n, real value) {
+INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int64_t n,
+                       real value) {
     *slot_of(c, at, ch, n) = value;
 }

@@ -7,13 +7,18 @@ enum { SLICE_ROWS = WIDTH, REGION_CELLS = PADDED_REGIONS / WIDTH };
 
 INLINE int first_node(place at) { return at * WIDTH; }
 
-INLINE int first_entry(const context *c, const axn_edge_list *list, place at) { return c->indices[list->slice_start + at]; }
+INLINE int first_entry(const context *c, const axn_edge_list *list, place at) {
+    return c->indices[list->slice_start + at];
+}
 
-INLINE int end_entry(const context *c, const axn_edge_list *list, place at) { return first_entry(c, list, at + 1); }
+INLINE int end_entry(const context *c, const axn_edge_list *list, place at) {
+    return first_entry(c, list, at + 1);
+}
 
 INLINE real load_weight(const context *c, int64_t slot, place at) { return load_weights(c, slot); }
 
-INLINE scalar *component_of(const context *c, int64_t signal, int n_components, int component, place at) {
+INLINE scalar *component_of(const context *c, int64_t signal, int n_components, int component,
+                            place at) {
     return c->signals + signal + (int64_t)component * PADDED_NODES;
 }
 
@@ -29,7 +34,8 @@ INLINE real load_delayed(const context *c, int channel, int64_t position, int64_
 
 INLINE void step_stage(const context *c, cell_range cells, int64_t n, int stage, real *k) {
     int row = (int)(n - c->launch->first_step + c->launch->table_row);
-    if (N_NOISY && stage == 0 && (n == c->launch->first_step || n % 4 == 0)) draw_noise(c, cells, n);
+    if (N_NOISY && stage == 0 && (n == c->launch->first_step || n % 4 == 0))
+        draw_noise(c, cells, n);
     real health = splat(0);
     for (place at = cells.first; at < cells.end; at++) {
         node_state s;
@@ -54,7 +60,7 @@ CPU_KERNEL(axn_advance) {
         wait_for_team(c);
         for (place at = regions.first; at < regions.end; at++) sum_regions(c, at, n, k);
         wait_for_team(c);
-        EACH(stage, N_STAGES) step_stage(c, vertices, n, stage, k);
+        EACH (stage, N_STAGES) step_stage(c, vertices, n, stage, k);
     }
 }
 

@@ -52,15 +52,18 @@ INLINE place next_lane(place at, int count) {
 
 INLINE int tile_of(place at) { return at.tile; }
 
-INLINE GLOBAL scalar *component_of(const context *c, int64_t signal, int n_components, int component, place at) {
-    return c->signals + signal + ((int64_t)at.tile * n_components + component) * PADDED_NODES * LANES;
+INLINE GLOBAL scalar *component_of(const context *c, int64_t signal, int n_components,
+                                   int component, place at) {
+    return c->signals + signal +
+           ((int64_t)at.tile * n_components + component) * PADDED_NODES * LANES;
 }
 
 INLINE real load_cell(const context *c, int64_t signal, int n_components, int component, place at) {
     return component_of(c, signal, n_components, component, at)[at.node * LANES + at.lane];
 }
 
-INLINE void store_cell(const context *c, int64_t signal, int n_components, int component, place at, real value) {
+INLINE void store_cell(const context *c, int64_t signal, int n_components, int component, place at,
+                       real value) {
     component_of(c, signal, n_components, component, at)[at.node * LANES + at.lane] = value;
 }
 
@@ -77,15 +80,19 @@ INLINE real load_weight(const context *c, int64_t slot, place at) {
     return c->signals[c->launch->weights + slot];
 }
 
-INLINE void store_sample(const context *c, int64_t output, int n_rows, int row, place at, real value) {
+INLINE void store_sample(const context *c, int64_t output, int n_rows, int row, place at,
+                         real value) {
     if (at.node >= NODES) return;
-    c->samples[output + (((int64_t)at.tile * n_rows + row) * NODES + at.node) * LANES + at.lane] = value;
+    c->samples[output + (((int64_t)at.tile * n_rows + row) * NODES + at.node) * LANES + at.lane] =
+        value;
 }
 
 INLINE void load_run_constants(const context *c, place at, real *k) {
-    EACH(i, N_UNIFORM_CONSTANTS) k[i] = c->uniforms->value[i];
-    EACH(i, N_RUN_CONSTANTS)
-    k[N_UNIFORM_CONSTANTS + i] = c->signals[c->launch->run_constants + ((int64_t)at.tile * N_RUN_CONSTANTS + i) * LANES + at.lane];
+    EACH (i, N_UNIFORM_CONSTANTS) k[i] = c->uniforms->value[i];
+    EACH (i, N_RUN_CONSTANTS)
+        k[N_UNIFORM_CONSTANTS + i] =
+            c->signals[c->launch->run_constants + ((int64_t)at.tile * N_RUN_CONSTANTS + i) * LANES +
+                       at.lane];
 }
 
 /* The draws of step n's group of four, for one variable. */
@@ -93,19 +100,21 @@ INLINE void draw_four(const context *c, place at, int variable, int64_t n, real 
     uint32_t stream = (uint32_t)c->control[c->launch->streams + at.tile * LANES + at.lane];
     uint32_t word[4] = {STEP_WORD(n), stream, VARIABLE_WORD(variable, n), (uint32_t)at.node};
     philox(word, c->launch->seed);
-    EACH(pair, 2) {
+    EACH (pair, 2) {
         real radius = fn_sqrt(-2 * fn_log(((scalar)(word[2 * pair] >> 1) + 0.5f) * 0x1p-31f));
         real half_turns = (scalar)(int32_t)(word[2 * pair + 1] << 1) * 0x1p-32f;
         draw[2 * pair] = radius * sin_of_pi_times(half_turns);
-        draw[2 * pair + 1] = (word[2 * pair + 1] >> 31 ? -radius : radius) * cos_of_pi_times(half_turns);
+        draw[2 * pair + 1] =
+            (word[2 * pair + 1] >> 31 ? -radius : radius) * cos_of_pi_times(half_turns);
     }
 }
 
 INLINE void record_failure(const context *c, place at, int row, const node_state *s) {
     if (check_health(s, 0) == 0 || at.node >= NODES) return;
     GLOBAL int32_t *failure = c->control + c->launch->failures + at.tile * LANES + at.lane;
-    EACH(v, N_VARIABLES)
-    if (!isfinite(s->value[v])) ATOMIC_MIN(failure, ((uint32_t)row * NODES + at.node) * N_VARIABLES + v);
+    EACH (v, N_VARIABLES)
+        if (!isfinite(s->value[v]))
+            ATOMIC_MIN(failure, ((uint32_t)row * NODES + at.node) * N_VARIABLES + v);
 }
 
 INLINE GLOBAL scalar *rings_of(const context *c, place at) {
@@ -113,7 +122,8 @@ INLINE GLOBAL scalar *rings_of(const context *c, place at) {
 }
 
 /* Where a slot is in a tile's rings, once they have slid on to position. */
-INLINE int64_t ring_index(const context *c, int channel, uint32_t slot, uint32_t position, place at) {
+INLINE int64_t ring_index(const context *c, int channel, uint32_t slot, uint32_t position,
+                          place at) {
     uint32_t size = (uint32_t)c->launch->ring_slots;
     return ((int64_t)channel * size + ring_wrap(slot + position, size)) * LANES + at.lane;
 }
@@ -127,12 +137,15 @@ INLINE int end_entry(const context *c, const axn_edge_list *list, place at) {
     return c->indices[list->slice_start + at.node / SLICE_ROWS + 1];
 }
 
-INLINE int deepest_in(const context *c, place at) { return c->indices[c->launch->network.depth + at.node]; }
+INLINE int deepest_in(const context *c, place at) {
+    return c->indices[c->launch->network.depth + at.node];
+}
 
 /* Writes what a node sent age steps before the launch's first. */
 INLINE void store_past(const context *c, place at, int64_t n, int age, const real *sent) {
     uint32_t slot = c->indices[c->launch->network.head + at.node] - 1 - age;
-    EACH(ch, N_CHANNELS) rings_of(c, at)[ring_index(c, ch, slot, (uint32_t)c->launch->ring_position, at)] = sent[ch];
+    EACH (ch, N_CHANNELS)
+        rings_of(c, at)[ring_index(c, ch, slot, (uint32_t)c->launch->ring_position, at)] = sent[ch];
 }
 
 #include "kernels/step/monitor.h"

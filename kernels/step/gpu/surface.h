@@ -10,7 +10,9 @@ INLINE real load_indexed(const context *c, GLOBAL const scalar *values, int64_t 
 }
 
 INLINE real load_delayed(const context *c, int channel, int64_t position, int64_t n, place at) {
-    return rings_of(c, at)[ring_index(c, channel, c->indices[position], (uint32_t)c->launch->ring_position, at)];
+    return rings_of(
+        c,
+        at)[ring_index(c, channel, c->indices[position], (uint32_t)c->launch->ring_position, at)];
 }
 
 #include "kernels/step/surface.h"
@@ -19,7 +21,7 @@ INLINE void step_stage(const context *c, place at, int stage, real *k) {
     int64_t n = c->launch->first_step;
     int row = (int)c->launch->table_row;
     real draw[N_NOISY + 1], four[4];
-    EACH(z, stage == 0 ? N_NOISY : 0) {
+    EACH (z, stage == 0 ? N_NOISY : 0) {
         if (REPLAYED) {
             draw[z] = load_table(c, c->launch->replay, row * N_NOISY + z, at);
             continue;
@@ -45,7 +47,8 @@ GPU_KERNEL(axn_advance)(STEP_PARAMETERS) {
     if (phase == AXN_PHASE_EXPOSE) expose_vertices(&c, at, launch.first_step, k);
     if (phase == AXN_PHASE_SEND_MEANS && is_region) send_means(&c, at, launch.first_step, k);
     if (phase == AXN_PHASE_SUM_REGIONS && is_region) sum_regions(&c, at, launch.first_step, k);
-    EACH(stage, N_STAGES) if (phase == stage) step_stage(&c, at, stage, k);
+    EACH (stage, N_STAGES)
+        if (phase == stage) step_stage(&c, at, stage, k);
 }
 
 GPU_KERNEL(axn_prime)(STEP_PARAMETERS) {

@@ -1,0 +1,142 @@
+/* Running a small job straight through the batch interface, and the jobs that the tests share. */
+#pragma once
+
+#include <math.h>
+
+#include "sim/batch.h"
+#include "support/configs.h"
+
+/* 1,003 noisy steps on 21 regions with far, mid, near and undelayed edges. */
+static const char mixed_delays[] =
+    "duration = 100.3; seed = 5000000007; repeats = 2;"
+    "connectome = { synthetic = { regions = 21; density = 0.6; }; normalize = \"max\"; speed = 60; "
+    "};"
+    "model = { name = \"generic_2d_oscillator\"; a = 0.5; };"
+    "coupling = { name = \"difference\"; };"
+    "integrator = { name = \"heun\"; dt = 0.1; };"
+    "noise = { sigma = 0.05; tau = 0.5; };"
+    "stimuli = ( { variables = [\"W\"]; weights = 0.2; waveform = \"sin(t)\"; } );"
+    "monitors = { mean = { kind = \"temporal_average\"; period = 7.3; variables = [\"V\", \"V * "
+    "W\"]; };"
+    "  all = { kind = \"global_average\"; period = 0.3; variables = [\"W\"]; };"
+    "  bold = { kind = \"bold\"; period = 20; variables = [\"abs(V)\"]; }; };"
+    "sweep = ( { parameter = \"coupling.a\"; from = 0.1; to = 1; count = 16; } );";
+
+static const char plasticity[] = "plasticity={ period = 2.3; rate = 0.001; decay = 0.01; "
+                                 "pre = \"V\"; post = \"V - W\"; sign = \"positive\"; }";
+
+/* Each monitor's samples, one run after another. */
+typedef struct job {
+    const axn_description *d;
+    axn_engine *engine;
+    axn_precision precision;
+    int64_t n_runs, first_run, n_members;
+    double *samples[AXN_MAX_MONITORS];
+    axn_outcome *outcomes;
+} job;
+
+static inline int64_t values_of(const axn_monitor *monitor, int64_t n_samples) {
+    return n_samples * monitor->n_variables * monitor->width;
+}
+
+static inline axn_status keep_samples(void *context, int m, int64_t first, int64_t count,
+                                      const void *data, axn_error *err) {
+    (void)err;
+    const job *j = context;
+    const axn_monitor *monitor = &j->d->monitors[m];
+    for (int64_t member = 0; member < j->n_members; member++) {
+        double *to = j->samples[m] +
+                     values_of(monitor, (j->first_run + member) * monitor->n_samples + first);
+        for (int64_t i = 0; i < values_of(monitor, count); i++)
+            to[i] = axn_real_get(j->precision, data, member * values_of(monitor, count) + i);
+    }
+    return AXN_OK;
+}
+
+static inline void open_job(job *j, const axn_description *d, axn_device *device,
+                            axn_engine_options options) {
+    axn_error err;
+    *j = (job){.d = d,
+               .precision = options.precision,
+               .n_runs = options.n_runs,
+               .outcomes = g_new0(axn_outcome, options.n_runs)};
+    for (int m = 0; m < d->n_monitors; m++)
+        j->samples[m] =
+            g_new0(double, values_of(&d->monitors[m], j->n_runs * d->monitors[m].n_samples));
+    ASSERT_OK(axn_engine_create(d, device, options, &j->engine, &err), &err);
+    ASSERT_OK(axn_engine_compile(j->engine, &err), &err);
+}
+
+static inline void close_job(job *j) {
+    for (int m = 0; m < AXN_MAX_MONITORS; m++) g_free(j->samples[m]);
+    g_free(j->outcomes);
+    axn_engine_free(j->engine);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, close_job)
+
+/* Takes every run to step until, in pieces. snapshots is NULL or holds one for each run: they are
+ * restored first if resumes is set, and else saved at the end. */
+static inline void advance_job(job *j, int64_t until, int64_t piece, char *snapshots,
+                               bool resumes) {
+    axn_error err;
+    g_autoptr(axn_batch) batch = NULL;
+    ASSERT_OK(axn_batch_create(j->engine, &batch, &err), &err);
+    const axn_listener listener = {.samples = keep_samples, .context = j};
+    size_t size = axn_snapshot_size(j->engine);
+    g_autofree int64_t *runs = g_new(int64_t, j->n_runs);
+    for (int64_t run = 0; run < j->n_runs; run++) runs[run] = run;
+    for (j->first_run = 0; j->first_run < j->n_runs; j->first_run += j->n_members) {
+        j->n_members = MIN(axn_engine_describe(j->engine)->batch_runs, j->n_runs - j->first_run);
+        ASSERT_OK(axn_batch_start(batch, runs + j->first_run, j->n_members, &err), &err);
+        for (int64_t i = 0; resumes && i < j->n_members; i++)
+            ASSERT_OK(
+                axn_batch_restore(batch, i, snapshots + (j->first_run + i) * size, size, &err),
+                &err);
+        while (axn_batch_step(batch) < until)
+            ASSERT_OK(axn_batch_advance(batch, MIN(until, axn_batch_step(batch) + piece), &listener,
+                                        &err),
+                      &err);
+        for (int64_t i = 0; i < j->n_members; i++) {
+            j->outcomes[j->first_run + i] = axn_batch_outcome(batch, i);
+            if (snapshots && !resumes)
+                ASSERT_OK(axn_batch_save(batch, i, snapshots + (j->first_run + i) * size, &err),
+                          &err);
+        }
+    }
+}
+
+static inline void run_whole(job *j, const axn_description *d, axn_device *device,
+                             axn_engine_options options) {
+    open_job(j, d, device, options);
+    advance_job(j, axn_final_step(d), axn_final_step(d), NULL, false);
+}
+
+/* Over the runs that both have: the largest difference in a monitor, relative to its largest value.
+ * It is infinite if the two differ in which samples are NaN or in how a run ended. */
+static inline double distance(const job *a, const job *b) {
+    int64_t n_runs = MIN(a->n_runs, b->n_runs);
+    double worst = 0;
+    for (int m = 0; m < a->d->n_monitors; m++) {
+        double scale = 0, gap = 0;
+        for (int64_t i = 0; i < values_of(&a->d->monitors[m], n_runs * a->d->monitors[m].n_samples);
+             i++) {
+            if (isnan(a->samples[m][i]) != isnan(b->samples[m][i])) return INFINITY;
+            scale = fmax(scale, fabs(a->samples[m][i]));
+            gap = fmax(gap, fabs(a->samples[m][i] - b->samples[m][i]));
+        }
+        worst = fmax(worst, scale > 0 ? gap / scale : INFINITY);
+    }
+    for (int64_t run = 0; run < n_runs; run++) {
+        axn_outcome x = a->outcomes[run], y = b->outcomes[run];
+        if (x.status != y.status || x.node != y.node || x.part != y.part || x.step != y.step)
+            return INFINITY;
+    }
+    return worst;
+}
+
+static inline axn_description *describe(const char *text, const char *const *overrides) {
+    axn_error err;
+    axn_description *d = NULL;
+    ASSERT_OK(axn_description_parse(text, "job.cfg", ".", overrides, &d, &err), &err);
+    return d;
+}

@@ -1,0 +1,98 @@
+/* Each shape of the GPU kernel against the CPU, with the same noise. */
+#include <stdio.h>
+
+#include "sim/jobs.h"
+#include "support/devices.h"
+
+#define SINGLE_ROUNDING 2e-4
+#define DOUBLE_ROUNDING 1e-11
+
+static axn_device *cpu;
+static char *undelayed; /* an override with a directed matrix that has no lengths */
+
+/* Enough for work-groups of several runs, with the last one not full. */
+static int64_t many_runs(void) {
+    return 8 * (int64_t)axn_device_describe(test_device)->compute_units + 3;
+}
+
+static void assert_agrees(axn_precision precision, int64_t n_runs, const char *defined,
+                          const char *const *overrides) {
+    g_autoptr(axn_description) d = describe(mixed_delays, overrides);
+    CU_ASSERT_FATAL(n_runs <= d->n_runs);
+    g_auto(job) here = {0}, there = {0};
+    run_whole(&here, d, cpu, (axn_engine_options){precision, 1, n_runs});
+    run_whole(&there, d, test_device, (axn_engine_options){precision, 1, n_runs});
+    CU_ASSERT_PTR_NOT_NULL(strstr(axn_engine_source(there.engine), defined));
+    CU_ASSERT(distance(&here, &there) <
+              (precision == AXN_SINGLE ? SINGLE_ROUNDING : DOUBLE_ROUNDING));
+    there.samples[0][5] += 0.1;
+    CU_ASSERT(distance(&here, &there) > SINGLE_ROUNDING);
+}
+
+static void test_rings_in_shared_memory(void) {
+    assert_agrees(AXN_SINGLE, many_runs(), "SHARED_RINGS 1", SET("repeats=200"));
+    assert_agrees(AXN_SINGLE, many_runs(), "SHARED_RINGS 1",
+                  SET("repeats=200", "connectome.speed=600"));
+}
+
+static void test_rings_in_device_memory(void) {
+    assert_agrees(AXN_DOUBLE, many_runs(), "SHARED_RINGS 0",
+                  SET("repeats=200", "connectome.speed=0.05", "duration=400"));
+}
+
+static void test_matrix_with_four_runs_in_a_work_item(void) {
+    assert_agrees(
+        AXN_SINGLE, many_runs(), "ITEM_RUNS 4",
+        SET("repeats=200", undelayed, "noise.tau=null", "monitors.mean=null", "monitors.all=null"));
+}
+
+static void test_plastic_matrix(void) {
+    assert_agrees(AXN_SINGLE, 5, "DENSE 1", SET(undelayed, plasticity));
+}
+
+static void test_one_network_over_many_groups(void) {
+    const char large[] = "connectome.synthetic={ regions = 700; density = 0.01; }";
+    assert_agrees(AXN_SINGLE, 5, "OWNS_TILE 0", SET(large, "duration=21"));
+    assert_agrees(AXN_SINGLE, 5, "OWNS_TILE 0", SET(large, "duration=61", "connectome.speed=0.5"));
+}
+
+static void test_pieces_and_snapshots_equal_the_whole(void) {
+    g_autoptr(axn_description) d = describe(mixed_delays, SET("repeats=200"));
+    const axn_engine_options options = {AXN_SINGLE, 1, many_runs()};
+    g_auto(job) whole = {0}, pieces = {0};
+    run_whole(&whole, d, test_device, options);
+    open_job(&pieces, d, test_device, options);
+    g_autofree char *snapshots = g_malloc(options.n_runs * axn_snapshot_size(pieces.engine));
+    advance_job(&pieces, 437, 7, snapshots, false);
+    advance_job(&pieces, axn_final_step(d), 101, snapshots, true);
+    CU_ASSERT_EQUAL(distance(&whole, &pieces), 0);
+}
+
+static bool write_matrix(int descriptor) {
+    enum { REGIONS = 23 };
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!file) return false;
+    for (int i = 0; i < REGIONS; i++)
+        for (int j = 0; j < REGIONS; j++)
+            fprintf(file, "%d%c", (i * j + 2 * i + j) % 4, j + 1 < REGIONS ? ' ' : '\n');
+    return fclose(file) == 0;
+}
+
+int main(void) {
+    CU_TestInfo tests[] = {TEST(test_rings_in_shared_memory),
+                           TEST(test_rings_in_device_memory),
+                           TEST(test_matrix_with_four_runs_in_a_work_item),
+                           TEST(test_plastic_matrix),
+                           TEST(test_one_network_over_many_groups),
+                           TEST(test_pieces_and_snapshots_equal_the_whole),
+                           CU_TEST_INFO_NULL};
+    if (axn_device_open(AXN_CPU, 0, &cpu, NULL) != AXN_OK) return 1;
+    g_autofree char *path = NULL;
+    if (!write_matrix(g_file_open_tmp("weights-XXXXXX.txt", &path, NULL))) return 1;
+    undelayed = g_strdup_printf("connectome={ weights = \"%s\"; normalize = \"row_sum\"; }", path);
+    int status = run_suite_on_gpus("gpu", tests);
+    remove(path);
+    g_free(undelayed);
+    axn_device_close(cpu);
+    return status;
+}
