@@ -43,13 +43,13 @@ static int32_t *row_lengths(const axn_edge_rows *rows, axn_list_shape shape) {
     return length;
 }
 
-static int32_t *row_order(const int32_t *length, int32_t count, int span) {
-    int32_t *order = g_new0(int32_t, count);
-    for (int32_t i = 0; i < count; i++) {
-        int32_t place = i;
-        for (; span && place % span && length[order[place - 1]] < length[i]; place--)
+static int32_t *row_order(const axn_edge_rows *rows, axn_list_shape shape, const int32_t *length) {
+    int32_t *order = g_new0(int32_t, rows->padded_rows), span = shape.sorted_span;
+    for (int32_t i = 0; i < rows->padded_rows; i++) {
+        int32_t place = i, row = shape.order && i < rows->n_rows ? shape.order[i] : i;
+        for (; span && place % span && length[order[place - 1]] < length[row]; place--)
             order[place] = order[place - 1];
-        order[place] = i;
+        order[place] = row;
     }
     return order;
 }
@@ -78,7 +78,7 @@ static void fill_slice(axn_packed_edges *packed, const axn_edge_rows *rows, axn_
 axn_status axn_pack_list(axn_packed_edges *packed, const axn_edge_rows *rows, axn_list_shape shape,
                          axn_edge_list *out, axn_error *err) {
     g_autofree int32_t *length = row_lengths(rows, shape);
-    g_autofree int32_t *order = row_order(length, rows->padded_rows, shape.sorted_span);
+    g_autofree int32_t *order = row_order(rows, shape, length);
     int32_t n_slices = rows->padded_rows / shape.slice_rows;
     *out = (axn_edge_list){0};
     AXN_TRY(axn_reserve_indices(packed, n_slices + 1, &out->slice_start, err));
@@ -91,7 +91,7 @@ axn_status axn_pack_list(axn_packed_edges *packed, const axn_edge_rows *rows, ax
     }
     AXN_TRY(axn_reserve_indices(packed, shape.sorted_span ? rows->padded_rows : 0, &out->row, err));
     for (int32_t i = 0; shape.sorted_span && i < rows->padded_rows; i++)
-        axn_indices_at(packed, out->row)[i] = order[i] % shape.sorted_span;
+        axn_indices_at(packed, out->row)[i] = order[i];
     AXN_TRY(axn_reserve_indices(packed, out->n_entries, &out->offset, err));
     AXN_TRY(axn_reserve_weights(packed, out->n_entries, &out->weight, err));
     const int32_t *start = axn_indices_at(packed, out->slice_start);

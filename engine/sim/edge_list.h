@@ -24,7 +24,8 @@ typedef struct axn_edge_rows {
 typedef struct axn_list_shape {
     int first_tier, last_tier; /* a row has the edges of these tiers, tier by tier */
     int slice_rows;
-    int sorted_span; /* rows are sorted by length within spans of this many; 0 for not */
+    int sorted_span;      /* rows are sorted by length within spans of this many; 0 for not */
+    const int32_t *order; /* [n_rows] before that sorting; NULL for their own */
 } axn_list_shape;
 
 /* Both append zeros and give the position of the first. They fail past what 32 bits can index. */

@@ -1,5 +1,6 @@
 #include "sim/network.h"
 
+#include "sim/locality.h"
 #include "sim/rounding.h"
 
 /* Every layout sums a node's edges in this order, so that all give the same bits. */
@@ -88,11 +89,14 @@ static axn_status pack_lists(const planner *p, axn_error *err) {
                                 p->reach,        p->connectome->weight,  p->tier};
     axn_network_places *places = &p->network->places;
     axn_packed_edges *packed = &p->network->packed;
-    axn_list_shape far = {FAR, FAR, layout->slice_rows, 0};
-    axn_list_shape near = {MID, p->is_dense ? NEAR : UNDELAYED, layout->slice_rows, 0};
+    axn_list_shape far = {FAR, FAR, layout->slice_rows, 0, NULL};
+    g_autofree int32_t *order = NULL;
+    axn_list_shape near = {MID, p->is_dense ? NEAR : UNDELAYED, layout->slice_rows, 0, NULL};
     if (layout->sorted_rows) {
-        far = (axn_list_shape){FAR, FAR, layout->sorted_rows, layout->width};
-        axn_list_shape mid = {MID, MID, layout->sorted_rows, layout->width};
+        if (p->n_in_tier[FAR]) order = axn_local_order(p->connectome, p->d->n_regions);
+        places->is_reordered = order != NULL;
+        far = (axn_list_shape){FAR, FAR, layout->sorted_rows, layout->width, order};
+        axn_list_shape mid = {MID, MID, layout->sorted_rows, layout->width, NULL};
         near.first_tier = NEAR;
         AXN_TRY(axn_pack_list(packed, &rows, mid, &places->mid, err));
     }

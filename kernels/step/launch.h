@@ -28,7 +28,8 @@ typedef struct axn_network_places {
     int64_t self;       /* first slot of each node's undelayed edge to itself */
     int64_t n_slots;
     int64_t recent_rows;
-    int64_t head, depth; /* [region] in the index buffer; depth is the longest delay */
+    int64_t is_reordered; /* far rows may belong to any cell, so that their reads share the cache */
+    int64_t head, depth;  /* [region] in the index buffer; depth is the longest delay */
 
     /* A surface. */
     axn_edge_list neighbours, members;

@@ -58,11 +58,13 @@ INLINE void open_block(const context *c, cell_range cells, int64_t n) {
 }
 
 /* The rows of a slice have about one length, and their chains of multiply-adds overlap. */
-INLINE void sum_far_cell(const context *c, place at, int ch, int64_t block, real *by_node) {
+INLINE void sum_far_rows(const context *c, cell_range cells, place at, int ch, int64_t block) {
     enum { PARTS = BLOCK / WIDTH, AT_ONCE = PARTS < 2 ? PARTS : 2, LOOK_AHEAD = 32 };
     const axn_edge_list list = c->launch->network.far;
     const int32_t *start = c->indices + list.slice_start, *offset = c->indices + list.offset;
     const scalar *weight = c->signals + c->launch->weights + list.weight;
+    real *by_node = c->launch->network.mid.n_entries ? by_node_of(c, cells.first, ch)
+                                                     : sums_of(c, cells, cells.first, ch);
     for (int row = at * WIDTH; row < (at + 1) * WIDTH; row += SLICE_ROWS)
         for (int part = 0; part < PARTS; part += AT_ONCE) {
             const scalar *ring = ring_of(c, ch, block + part * WIDTH);
@@ -81,7 +83,10 @@ INLINE void sum_far_cell(const context *c, place at, int ch, int64_t block, real
                         sum[r][p] = fused(splat(weight[e + r]), load(past + p * WIDTH), sum[r][p]);
                 }
             EACH (r, SLICE_ROWS) {
-                real *to = by_node + c->indices[list.row + row + r] * PARTS + part;
+                uint32_t node = c->indices[list.row + row + r];
+                real *to = by_node +
+                           (int64_t)((int)(node / WIDTH) - cells.first) * N_SUMS * SUM_STRIDE +
+                           node % WIDTH * PARTS + part;
                 EACH (p, AT_ONCE) to[p] = sum[r][p];
             }
         }
@@ -89,13 +94,14 @@ INLINE void sum_far_cell(const context *c, place at, int ch, int64_t block, real
 
 static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells,
                                                     int64_t block) {
+    enum { N_LINEAR_SUMS = PAIRWISE ? 0 : N_SUMS };
+    for (int ch = 0; ch < N_LINEAR_SUMS; ch++)
+        for (place at = cells.first; at < cells.end; at++) sum_far_rows(c, cells, at, ch, block);
+    if (c->launch->network.is_reordered) wait_for_team(c);
+    if (c->launch->network.mid.n_entries) return;
     for (place at = cells.first; at < cells.end; at++)
-        for (int ch = 0; ch < (PAIRWISE ? 0 : N_SUMS); ch++) {
-            bool is_complete = !c->launch->network.mid.n_entries;
-            real *sums = is_complete ? sums_of(c, cells, at, ch) : by_node_of(c, at, ch);
-            sum_far_cell(c, at, ch, block, sums);
-            if (is_complete) transpose(sums, BLOCK, WIDTH);
-        }
+        for (int ch = 0; ch < N_LINEAR_SUMS; ch++)
+            transpose(sums_of(c, cells, at, ch), BLOCK, WIDTH);
 }
 
 /* For the four steps that n is one of. */
@@ -111,7 +117,8 @@ static __attribute__((noinline)) void sum_mid_edges(const context *c, cell_range
             const scalar *far = (const scalar *)by_node_of(c, at, ch) + first;
             four_steps *to = (four_steps *)(sums_of(c, cells, at, ch) + first);
             for (int row = at * WIDTH; row < (at + 1) * WIDTH; row += SLICE_ROWS) {
-                const int32_t *lane = c->indices + list.row + row;
+                int lane[SLICE_ROWS];
+                EACH (r, SLICE_ROWS) lane[r] = c->indices[list.row + row + r] & (WIDTH - 1);
                 four_steps sum[SLICE_ROWS];
                 EACH (r, SLICE_ROWS) sum[r] = *(const four_steps *)(far + lane[r] * BLOCK);
                 int slice = row / SLICE_ROWS;

@@ -1,0 +1,8 @@
+/* An order of the receivers in which those that read the same sources come close together. */
+#pragma once
+
+#include "config/description.h"
+
+/* Returns [n_regions] receivers, or NULL if their own order is about as good. Free it with
+ * g_free(). */
+int32_t *axn_local_order(const axn_connectome *connectome, int32_t n_regions);
