@@ -195,8 +195,8 @@ axn_status axn_network_create(const axn_description *d, const axn_formulas *form
                       .head = g_new0(int32_t, layout->padded_regions),
                       .depth = g_new0(int32_t, layout->padded_regions),
                       .row_sum = g_new0(double, d->n_regions)};
-    g_autofree int32_t *reach = g_new(int32_t, n_edges);
-    g_autofree uint8_t *tier = g_new(uint8_t, n_edges);
+    g_autofree int32_t *reach = g_new0(int32_t, n_edges);
+    g_autofree uint8_t *tier = g_new0(uint8_t, n_edges);
     planner p = {.d = d,
                  .formulas = formulas,
                  .layout = layout,

@@ -73,7 +73,7 @@ axn_status axn_survey_networks(const axn_description *d, axn_survey *out, axn_er
         for (guint s = is_too_many ? speeds->len - 1 : 0; s < speeds->len; s++)
             survey_rounding(d, connectome, speed[s], out);
     }
-    out->runs_per_network =
-        MAX(1, d->n_runs / d->n_connectomes / (out->has_lengths ? speeds->len : 1));
+    int64_t n_networks = (int64_t)d->n_connectomes * (out->has_lengths ? speeds->len : 1);
+    out->runs_per_network = MAX(1, d->n_runs / MAX(n_networks, 1));
     return AXN_OK;
 }

@@ -4,7 +4,7 @@
     scripts/benchmarks/networks.py build/axonal [couplings|shapes|large]...
 
 One core, single precision, CPU time of the whole process, alternating, best of --rounds.
-It needs data/connectivity_76.zip, from scripts/fetch-data. Use a quiet machine.
+It needs data/connectivity_76.zip, from scripts/fetch-data, and GNU time. Use a quiet machine.
 """
 
 import argparse
@@ -54,12 +54,14 @@ class Bench:
         words = [str(self.program), "run", "base.cfg", "-o", "out.h5", "--force", "--quiet"]
         words += ["--backend=cpu", "--threads=1"]
         words += [f"--set={setting}" for setting in (*settings, *sweep, *case.settings)]
+        # A child of this process would start with its peak memory.
+        words = ["time", "--format=%M", *words]
         process = subprocess.Popen(words, cwd=self.folder, stderr=subprocess.PIPE)
         said = process.stderr.read() if process.stderr else b""
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"{case.name} failed:\n{said.decode()}")
-        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        return usage.ru_utime + usage.ru_stime, int(said.split()[-1]) / 1024
 
     def compare(self, *cases: Case, node_steps: float = 3e8, without_setup: bool = False) -> None:
         seconds = dict.fromkeys(cases, float("inf"))
