@@ -64,17 +64,19 @@ def comparison(validation: Path) -> Figure | None:
     return figure
 
 
-def _show(ax: Axes, matrix: np.ndarray, title: str, unit: str) -> None:
-    shown = np.ma.masked_invalid(np.where(np.eye(len(matrix)), np.nan, matrix))
-    low, high = np.percentile(shown.compressed(), [1, 99]) if shown.count() else (0, 1)
+def _show(ax: Axes, matrix: np.ndarray, title: str, unit: str, values: np.ndarray) -> None:
+    """The colours span values."""
+    shown = np.where(np.eye(len(matrix)), np.nan, matrix)
+    low, high = np.nanpercentile(values, [1, 99])
     ax.figure.colorbar(ax.imshow(shown, vmin=low, vmax=high, interpolation="nearest"), shrink=0.8)
     ax.set(title=title, xlabel=unit, ylabel=unit)
 
 
 def _draw_fc(row: np.ndarray, name: str, data: np.ndarray, target: np.ndarray, r: float) -> None:
     simulated, pairs = data.mean(axis=0), np.tril_indices(len(target), -1)
-    _show(row[0], simulated, f"{name}: simulated, mean of {len(data)}", "node")
-    _show(row[1], target, f"{name}: target", "node")
+    both = np.append(simulated[pairs], target[pairs])
+    _show(row[0], simulated, f"{name}: simulated, mean of {len(data)}", "node", both)
+    _show(row[1], target, f"{name}: target", "node", both)
     some = slice(None, None, 1 + len(pairs[0]) // _MOST_PAIRS)
     row[2].plot(target[pairs][some], simulated[pairs][some], ".", color=_INK, alpha=0.3, ms=3)
     row[2].axline((target[1, 0], target[1, 0]), slope=1, color=_FAINT, linewidth=1)
@@ -83,7 +85,7 @@ def _draw_fc(row: np.ndarray, name: str, data: np.ndarray, target: np.ndarray, r
 
 def _draw_fcd(row: np.ndarray, name: str, data: np.ndarray, target: np.ndarray, ks: float) -> None:
     values = data[:, np.tri(data.shape[1], k=-1, dtype=bool)]
-    _show(row[0], data[0], f"{name}: simulated, first repeat", "window")
+    _show(row[0], data[0], f"{name}: simulated, first repeat", "window", np.append(values, target))
     shares = np.linspace(0, 1, 401)
     for label, color, sample in ("target", _ACCENT, target), ("simulated", _INK, values):
         if np.isfinite(sample).all():

@@ -72,7 +72,7 @@ class Search:
         if not self._winners:
             return np.empty((0, len(self._low)))
         centre = self._from_unit(np.array([self._strategy.result.xfavorite]))
-        return np.vstack([centre, self._winners[::-1][: self._population - 1]])
+        return np.vstack([centre, self._winners[::-1][: self._population // 2 - 1]])
 
     def _warp(self, values: np.ndarray) -> np.ndarray:
         return np.log(values, out=values.copy(), where=self._is_log)

@@ -23,6 +23,7 @@ from ._job import _Job, _supervise
 __all__ = ["Fit", "fit"]
 
 _UNSTABLE = 3  # a run's status
+_FINAL_REPEATS = 4  # times a generation's
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,12 @@ class _Sweeper:
             raise
         return output
 
-    def evaluate(self, name: str, points: np.ndarray, number: int) -> Generation:
+    def evaluate(self, name: str, points: np.ndarray, number: int, repeats: int) -> Generation:
         """Each sweep has its own seed, so that the search cannot settle on lucky noise."""
         seed = (self.settings["seed"] + number) % 2**63
-        output = self.simulate(name, points, seed=seed, **{"checkpoint.keep_final": False})
+        output = self.simulate(
+            name, points, seed=seed, repeats=repeats, **{"checkpoint.keep_final": False}
+        )
         generation = _read_scores(output, points)
         output.unlink()
         output.with_suffix(".csv").unlink()
@@ -140,7 +143,8 @@ def _search(sweeper: _Sweeper, report: Callable[[str], object]) -> Search:
         points = search.ask()
         is_new = number > len(state.generations)
         if is_new:
-            state.generations.append(sweeper.evaluate(f"generation-{number}", points, number))
+            name, repeats = f"generation-{number}", sweeper.settings["repeats"]
+            state.generations.append(sweeper.evaluate(name, points, number, repeats))
             state.save()
             _write_history(sweeper)
         generation = state.generations[number - 1]
@@ -153,11 +157,12 @@ def _search(sweeper: _Sweeper, report: Callable[[str], object]) -> Search:
 
 
 def _choose(sweeper: _Sweeper, search: Search) -> np.ndarray:
-    """A generation's best score is partly luck, so the finalists meet again on fresh noise."""
+    """A generation's best score is partly luck, so the finalists meet again on more noise."""
     finalists = search.finalists()
     number = len(sweeper.state.generations)
+    repeats = _FINAL_REPEATS * sweeper.settings["repeats"]
     if len(finalists):
-        merit = sweeper.merit(sweeper.evaluate(f"final-{number}", finalists, number + 1))
+        merit = sweeper.merit(sweeper.evaluate(f"final-{number}", finalists, number + 1, repeats))
         if not np.isnan(merit).all():
             return finalists[np.nanargmax(merit)]
     raise AxonalError(
@@ -194,7 +199,7 @@ def _publish(sweeper: _Sweeper, found: Fit) -> None:
         found.scores["goodness"],
     ).savefig(sweeper.folder / "convergence.png", dpi=120)
     if figure := _fit_plots.comparison(sweeper.folder / "validation.h5"):
-        figure.savefig(sweeper.folder / "comparison.png", dpi=120)
+        figure.savefig(sweeper.folder / "comparison.png", dpi=120, bbox_inches="tight")
 
 
 def fit(

@@ -68,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--generations", type=int, default=20)
+    parser.add_argument("--generations", type=int, default=15)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--check-dt", type=float, help="also simulate the result at this step")
     args = parser.parse_args()
