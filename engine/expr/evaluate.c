@@ -20,6 +20,7 @@ double axn_op_evaluate(axn_op op, double a, double b, double c) {
     case AXN_OP_LE: return a <= b;
     case AXN_OP_EQ: return a == b;
     case AXN_OP_NE: return a != b;
+    case AXN_OP_FLOOR_DIV: return floor(a / b);
     case AXN_OP_WHERE: return a != 0 ? b : c;
     case AXN_OP_MIN: return a < b || isnan(a) ? a : b;
     case AXN_OP_MAX: return a > b || isnan(a) ? a : b;

@@ -11,7 +11,8 @@ typedef int32_t axn_expr;
 /* X(op, name, arguments). Comparisons and logic give 1 or 0; any value but 0 counts as true. */
 #define AXN_OPERATORS(X) \
     X(NEG, "neg", 1) X(ADD, "add", 2) X(SUB, "sub", 2) X(MUL, "mul", 2) X(DIV, "div", 2) \
-    X(LT, "less", 2) X(LE, "less_equal", 2) X(EQ, "equal", 2) X(NE, "not_equal", 2)
+    X(LT, "less", 2) X(LE, "less_equal", 2) X(EQ, "equal", 2) X(NE, "not_equal", 2) \
+    X(FLOOR_DIV, "floor_divide", 2)
 
 /* The operations that users call by name. exprel(x) is (exp(x) - 1) / x, and 1 at 0. */
 #define AXN_FUNCTIONS(X) \

@@ -180,6 +180,17 @@ static axn_expr simplify_node(axn_pool *pool, axn_expr expr, axn_expr_node node,
     return axn_simple_apply(pool, node.op, node.argument[0], node.argument[1], node.argument[2]);
 }
 
+/* A product with a reciprocal can fall just short of a whole number: mod(49, 49) would be 49. */
+static axn_expr keep_floored_division(axn_pool *pool, axn_expr expr, axn_expr_node node,
+                                      void *unused) {
+    (void)expr, (void)unused;
+    if (node.op != AXN_OP_FLOOR) return axn_expr_rebuild(pool, node);
+    axn_expr_node inner = axn_pool_node(pool, node.argument[0]);
+    if (inner.op != AXN_OP_DIV) return axn_expr_rebuild(pool, node);
+    return axn_expr_binary(pool, AXN_OP_FLOOR_DIV, inner.argument[0], inner.argument[1]);
+}
+
 axn_expr axn_simplify(axn_pool *pool, axn_expr expr) {
+    expr = axn_expr_rewrite(pool, expr, keep_floored_division, NULL);
     return axn_expr_rewrite(pool, expr, simplify_node, NULL);
 }

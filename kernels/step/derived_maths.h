@@ -4,6 +4,8 @@
 INLINE real fn_min(real a, real b) { return choose(is_equal(b, b), at_most(a, b), b); }
 INLINE real fn_max(real a, real b) { return choose(is_equal(b, b), at_least(a, b), b); }
 
+INLINE real fn_floor_divide(real a, real b) { return fn_floor(a / b); }
+
 INLINE real fn_exprel(real x) {
     return choose(is_less(fn_abs(x), splat(1e-20f)), splat(1), fn_expm1(x) / x);
 }

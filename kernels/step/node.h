@@ -2,7 +2,7 @@
  * It follows the generated functions, which all read (x, k, in) and write out. */
 #pragma once
 
-#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
+#define EACH(i, count) UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)
 
 /* Adds, and keeps in carry what single precision rounds away. Without it a growing phase, a slow
  * variable or a long sum stops resolving its increments. */

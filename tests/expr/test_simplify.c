@@ -99,6 +99,11 @@ static void test_a_rate_has_its_limit_at_threshold_however_it_is_written(void) {
     }
 }
 
+static void test_a_whole_multiple_leaves_no_remainder(void) {
+    start_afresh();
+    CU_ASSERT_EQUAL(evaluate(axn_simplify(pool, parse("mod(x, 49)")), (double[]){49}, NULL), 0);
+}
+
 /* The input of a node at x = 0.31 from one edge of weight 1, by way of the split. */
 static double split_input(axn_expr pre, int *n_channels, bool *is_pairwise) {
     axn_expr simple = axn_simplify(pool, pre), post = axn_expr_symbol(pool, AXN_SUM, 0);
@@ -160,6 +165,7 @@ static void test_common_couplings_need_no_function_on_the_edge(void) {
 int main(void) {
     CU_TestInfo tests[] = {TEST(test_random_expressions_keep_their_value),
                            TEST(test_a_rate_has_its_limit_at_threshold_however_it_is_written),
+                           TEST(test_a_whole_multiple_leaves_no_remainder),
                            TEST(test_random_couplings_keep_their_value),
                            TEST(test_common_couplings_need_no_function_on_the_edge),
                            CU_TEST_INFO_NULL};

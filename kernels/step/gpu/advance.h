@@ -21,6 +21,7 @@ typedef struct cell {
     real k[N_CONSTANTS + 1];
     real sums[N_SUMS + N_CHANNELS + 1]; /* then what it sends */
     real self_weight;
+    bool has_failed;
     /* Queues that move up each step, since a register array cannot be indexed. */
     real draws[N_NOISY + 1][4];
     real far_sums[N_SUMS + 1][BLOCK];
@@ -89,6 +90,7 @@ INLINE void sum_dense_edges(const context *c, place at, SHARED const scalar *now
 }
 
 INLINE void open_cell(const context *c, place at, cell *own) {
+    own->has_failed = false;
     load_state(c, at, &own->state);
     load_run_constants(c, at, own->k);
     load_node_constants(c, at, own->k);
@@ -125,7 +127,7 @@ INLINE void step_cell(const context *c, place at, int i, cell *own) {
     step_node(&own->state, own->k, own->sums, own->self_weight, draw, stimulus,
               c->launch->first_step + i == 0);
     send(own->state.value, own->k, own->k, own->sums + N_SUMS);
-    record_failure(c, at, row, &own->state);
+    if (!own->has_failed) own->has_failed = record_failure(c, at, row, &own->state);
     if (has_event(c, row)) close_monitors(c, at, row, &own->state, own->k);
 }
 

@@ -109,12 +109,16 @@ INLINE void draw_four(const context *c, place at, int variable, int64_t n, real 
     }
 }
 
-INLINE void record_failure(const context *c, place at, int row, const node_state *s) {
-    if (check_health(s, 0) == 0 || at.node >= NODES) return;
+/* Returns whether there was one. */
+INLINE bool record_failure(const context *c, place at, int row, const node_state *s) {
+    if (check_health(s, 0) == 0 || at.node >= NODES) return false;
     GLOBAL int32_t *failure = c->control + c->launch->failures + at.tile * LANES + at.lane;
+    int first = N_VARIABLES;
     EACH (v, N_VARIABLES)
-        if (!isfinite(s->value[v]))
-            ATOMIC_MIN(failure, ((uint32_t)row * NODES + at.node) * N_VARIABLES + v);
+        if (first == N_VARIABLES && !isfinite(s->value[v])) first = v;
+    if (first == N_VARIABLES) return false;
+    ATOMIC_MIN(failure, ((uint32_t)row * NODES + at.node) * N_VARIABLES + first);
+    return true;
 }
 
 INLINE GLOBAL scalar *rings_of(const context *c, place at) {
