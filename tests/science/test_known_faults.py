@@ -8,7 +8,7 @@ from conftest import command, simulate, write_config
 from pytest import approx
 
 WEIGHTS = np.array([[0, 0.5, 0], [2.0, 0.1, -0.3], [0.2, 0, 0]])
-LENGTHS = np.array([[0, 12.0, 0], [30.0, 3.0, 6.0], [21.0, 0, 0]])
+LENGTHS = np.array([[0, 12.0, 0], [30.0, 3.0, 15.0], [21.0, 0, 0]])
 
 
 def config(**changes: object) -> dict:
@@ -39,7 +39,10 @@ def first_step_moved(folder, backend: str, dt: float, lengths: np.ndarray, sende
 @pytest.mark.parametrize("dt", [1.0, 0.25, 0.1, 0.02])
 def test_a_delay_is_length_over_speed_in_its_own_direction(tmp_path, backend, dt):
     assert first_step_moved(tmp_path, backend, dt, LENGTHS, 0) == approx([0, 10 / dt, 7 / dt])
-    assert first_step_moved(tmp_path, backend, dt, LENGTHS, 1) == approx([4 / dt, 0, 11 / dt])
+    through_node_0 = 4 / dt + 1 + 7 / dt  # which takes one step to answer
+    assert first_step_moved(tmp_path, backend, dt, LENGTHS, 1) == approx(
+        [4 / dt, 0, through_node_0]
+    )
 
 
 def test_a_delay_halfway_between_steps_goes_to_the_even_one(tmp_path, backend):
@@ -69,7 +72,7 @@ def test_without_coupling_speed_changes_nothing(tmp_path, backend):
 EVERYTHING = config(
     noise={"sigma": 0.1, "tau": 2.0},
     stimuli=[{"variables": ["x"], "weights": [1.0, 0.0, 0.5], "waveform": "sin(0.3 * t)"}],
-    plasticity={"period": 1.3, "rate": 0.001, "decay": 0.002, "pre": "x", "post": "x"},
+    plasticity={"period": 1.3, "rate": 0.001, "decay": 0.002, "pre": "tanh(x)", "post": "tanh(x)"},
     monitors={
         "x": {"kind": "temporal_average", "period": 0.7},
         "bold": {"kind": "bold", "period": 5.0},
@@ -188,4 +191,4 @@ def test_row_normalisation_leaves_an_isolated_region_alone_and_says_so(tmp_path,
     first = run.data("x")[0, 0, 0]
     assert first == approx([1, 0.99 + 0.01 * 2.1 / 2.4, 0])
     assert not run.data("x")[..., 2].any()
-    assert "row_sum" in run.stderr
+    assert "isolated" in run.stderr
