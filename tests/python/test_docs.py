@@ -6,7 +6,6 @@
 ```text          shown only, as is any block marked "skip", such as ```sh skip
 """
 
-import os
 import re
 import subprocess
 import sys
@@ -22,14 +21,17 @@ BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 def checkout(tmp_path, monkeypatch):
     if not (ROOT / "data").exists():
         pytest.skip("data/ is not there: run scripts/fetch-data")
-    for name in ("configs", "data", "models", "scripts", "tests", ".venv"):
+    for name in ("configs", "data", "models", "scripts", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)
     programs = tmp_path / "build"
     programs.mkdir()
     (programs / "axonal").symlink_to(BUILD / "axonal")
-    (programs / "axonal-py").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m axonal "$@"\n')
-    (programs / "axonal-py").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{programs}:{os.path.dirname(sys.executable)}", prepend=":")
+    for name, arguments in (("python", ""), ("axonal-py", "-m axonal")):
+        (programs / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {arguments} "$@"\n')
+        (programs / name).chmod(0o755)
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv/bin").symlink_to(programs)
+    monkeypatch.setenv("PATH", str(programs), prepend=":")
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
     monkeypatch.setenv("AXONAL_BUILD", str(BUILD))
     monkeypatch.chdir(tmp_path)

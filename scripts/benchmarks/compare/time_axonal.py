@@ -46,12 +46,13 @@ def _cpu_seconds(workload: Workload, steps: int, scratch: Path, tries: int) -> f
     """Of the whole process, with its kernel cached."""
     config, output = scratch / "axonal.cfg", scratch / "axonal.h5"
     axonal.write_config(_config(workload, steps), config)
-    subprocess.run([BUILD / "axonal", "compile", config, "--backend", "cpu", "--quiet"], check=True)
+    options = ["--backend", "cpu", "--threads", "1"]
+    subprocess.run([BUILD / "axonal", "compile", config, *options], check=True, capture_output=True)
     command = [BUILD / "axonal", "run", config, "-o", output, "--force", "--quiet"]
     seconds = []
     for _ in range(tries):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([*command, "--backend", "cpu", "--threads", "1"], check=True)
+        subprocess.run([*command, *options], check=True)
         seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
     with axonal.load(output) as result:
         if not (result.monitors["m"].std("time") > 0).all():
