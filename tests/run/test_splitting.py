@@ -127,6 +127,13 @@ def test_three_ranks_with_an_empty_cache(config, whole, tmp_path, monkeypatch):
     assert_identical(datasets(tmp_path / "out.h5"), whole)
 
 
+def test_ranks_with_threads_share_many_short_runs(config, tmp_path):
+    more = ("--set", "duration=80.0", "--set", "repeats=100")
+    run(config, tmp_path / "whole.h5", *more)
+    finish(start_ranks(2, config, tmp_path / "out.h5", *more, "--threads", 2))
+    assert_identical(datasets(tmp_path / "out.h5"), datasets(tmp_path / "whole.h5"))
+
+
 def test_ranks_refuse_together(config, tmp_path):
     (tmp_path / "out.h5").write_text("precious")
     assert finish(start_ranks(2, config, tmp_path / "out.h5"), 2).count("--force") == 1
