@@ -22,7 +22,7 @@ static void place_cpu_scratch(const axn_engine *engine, axn_step_launch *launch,
     if (layout->kind != AXN_NODES_ACROSS_LANES) return;
     launch->by_node = take(end, per_block * f->n_sums);
     launch->sent = take(end, per_block * f->n_channels);
-    launch->recent = take(end, launch->network.recent_rows * nodes * f->n_channels);
+    launch->recent = take(end, 2 * launch->network.recent_rows * nodes * f->n_channels);
 }
 
 int64_t axn_place_signals(const axn_engine *engine, int64_t n_tiles, axn_step_launch *launch,

@@ -9,8 +9,8 @@ INLINE real advance_balloon(real *state, const real *setting, real drive) {
     real kappa = setting[0], gamma = setting[1], h_over_tau = setting[2], over_alpha = setting[3];
     real rho = setting[4], v0 = setting[5], log_unused = setting[6], odds = setting[7];
     real s = state[0], f = state[2], v = state[4], q = state[6], h = splat((scalar)1 / 1000);
-    real outflow = fn_expm1(fn_log1p(v) * over_alpha);
-    real extraction = -odds * fn_expm1(-log_unused * f / (1 + f));
+    real outflow = bounded_expm1(fn_log1p(v) * over_alpha);
+    real extraction = -odds * bounded_expm1(-log_unused * f / (1 + f));
     real content = (q - v) / (1 + v);
     real delivered = fused(f, extraction, f + extraction);
     real removed = fused(content, outflow, content + outflow);

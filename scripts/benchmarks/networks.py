@@ -83,13 +83,14 @@ class Bench:
 
 
 def couplings(bench: Bench) -> None:
+    weak = 'parameter = "coupling.a"; from = 0.0; to = 1e-5;'  # or linearly coupled phases explode
     for model, names in (
         ("generic_2d_oscillator", ("linear", "difference")),
         ("jansen_rit", ("linear", "sigmoidal_jansen_rit")),
         ("kuramoto", ("linear", "kuramoto")),
     ):
         settings = [(f"model.name={model}", f"coupling.name={name}") for name in names]
-        bench.compare(*(Case(f"{model}, {n}", s) for n, s in zip(names, settings, strict=True)))
+        bench.compare(*(Case(f"{model}, {s[1].split('=')[1]}", s, swept=weak) for s in settings))
 
 
 def shape_cases(folder: Path) -> Iterator[Case]:

@@ -9,6 +9,8 @@
 #include "kernels/step/cpu/runs_across_lanes.h"
 #endif
 
+enum { CELLS_TOGETHER = 2 };
+
 INLINE bool has_block_sums(const axn_step_launch *launch) {
     return launch->network.far.n_entries || launch->network.mid.n_entries;
 }
@@ -57,27 +59,42 @@ static __attribute__((noinline)) void sum_dense_edges(const context *c, cell_ran
         }
 }
 
-INLINE void step_cells(const context *c, cell_range cells, int64_t n, real *k) {
+/* Steps count cells side by side. One cell's step is a long chain of dependent operations, so all
+ * loads come first and all stores last, which leaves the compiler free to interleave the chains. */
+INLINE real step_together(const context *c, cell_range cells, place first, int count, int64_t n,
+                          real *k, real health) {
     const axn_step_launch *launch = c->launch;
     int row = (int)(n - launch->first_step + launch->table_row), column = sum_column(launch, n);
-    real health = splat(0);
-    for (place at = cells.first; at < cells.end; at++) {
-        node_state s;
-        real sums[N_SUMS + N_CHANNELS + 1], draw[N_NOISY + 1], stimulus[N_STIMULATED + 1];
-        load_state(c, at, &s);
+    node_state s[CELLS_TOGETHER];
+    real sums[CELLS_TOGETHER][N_SUMS + N_CHANNELS + 1];
+    EACH (j, count) {
+        place at = first + j;
+        real draw[N_NOISY + 1], stimulus[N_STIMULATED + 1];
+        load_state(c, at, s + j);
         load_node_constants(c, at, k);
         load_draws(c, cells, at, n, row, draw);
         load_stimulus(c, at, row, stimulus);
-        EACH (i, N_SUMS) sums[i] = sums_of(c, cells, at, i)[column];
-        EACH (ch, N_CHANNELS) sums[N_SUMS + ch] = load_sent(c, cells, at, ch, n);
+        EACH (i, N_SUMS) sums[j][i] = sums_of(c, cells, at, i)[column];
+        EACH (ch, N_CHANNELS) sums[j][N_SUMS + ch] = load_sent(c, cells, at, ch, n);
         real self_weight = load_weights(c, launch->network.self + at * CELL_NODES);
-        step_node(&s, k, sums, self_weight, draw, stimulus, n == 0);
-        store_state(c, at, &s);
-        send(s.value, k, k, sums);
-        EACH (ch, N_CHANNELS) store_sent(c, cells, at, ch, n, sums[ch]);
-        health = check_health(&s, health);
+        step_node(s + j, k, sums[j], self_weight, draw, stimulus, n == 0);
+        send(s[j].value, k, k, sums[j]);
+        health = check_health(s + j, health);
     }
-    finish_step(c, cells, row, health);
+    EACH (j, count) {
+        store_state(c, first + j, s + j);
+        EACH (ch, N_CHANNELS) store_sent(c, cells, first + j, ch, n, sums[j][ch]);
+    }
+    return health;
+}
+
+INLINE void step_cells(const context *c, cell_range cells, int64_t n, real *k) {
+    real health = splat(0);
+    place at = cells.first;
+    for (; at + CELLS_TOGETHER <= cells.end; at += CELLS_TOGETHER)
+        health = step_together(c, cells, at, CELLS_TOGETHER, n, k, health);
+    for (; at < cells.end; at++) health = step_together(c, cells, at, 1, n, k, health);
+    finish_step(c, cells, (int)(n - c->launch->first_step + c->launch->table_row), health);
 }
 
 /* Steps first to end, all of one block. */

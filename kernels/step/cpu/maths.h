@@ -60,7 +60,7 @@ INLINE real fn_cos(real x) { return library_cos(x); }
 #if DOUBLE_PRECISION
 
 INLINE real fn_exp(real x) { return library_exp(x); }
-INLINE real expm1_to_divide_by(real x) { return fn_expm1(x); }
+INLINE real bounded_expm1(real x) { return fn_expm1(x); }
 
 #else
 
@@ -93,7 +93,7 @@ INLINE real fn_exp(real x) {
 }
 
 /* Stops growing near the largest float, which changes no quotient that matters. */
-INLINE real expm1_to_divide_by(real x) {
+INLINE real bounded_expm1(real x) {
     real power, part = reduced_expm1(at_most(at_least(x, splat(-87)), splat(88)), 0, &power);
     return fused(part, power, power - 1);
 }

@@ -18,9 +18,15 @@ INLINE real *by_node_of(const context *c, place at, int ch) {
     return cells_at(c, c->launch->by_node) + ((int64_t)at * N_SUMS + ch) * SUM_STRIDE;
 }
 
+/* Each row is kept twice, a whole ring apart, so that reading back from the second never wraps. */
 INLINE scalar *recent_of(const context *c, int ch, int64_t n) {
     int64_t rows = c->launch->network.recent_rows;
-    return c->signals + c->launch->recent + (ch * rows + (n & (rows - 1))) * PADDED_NODES;
+    return c->signals + c->launch->recent + ((2 * ch + 1) * rows + (n & (rows - 1))) * PADDED_NODES;
+}
+
+INLINE void store_recent(const context *c, int ch, int64_t n, place at, real value) {
+    real *second = (real *)recent_of(c, ch, n) + at;
+    *second = second[-c->launch->network.recent_rows * CELLS] = value;
 }
 
 INLINE real load_sent(const context *c, cell_range cells, place at, int ch, int64_t n) {
@@ -30,18 +36,22 @@ INLINE real load_sent(const context *c, cell_range cells, place at, int ch, int6
 INLINE void store_sent(const context *c, cell_range cells, place at, int ch, int64_t n,
                        real value) {
     sent_of(c, cells, at, ch)[(n & (BLOCK - 1)) + 1] = value;
-    if (c->launch->network.recent_rows) ((real *)recent_of(c, ch, n + 1))[at] = value;
+    if (c->launch->network.recent_rows) store_recent(c, ch, n + 1, at, value);
 }
 
 /* Only the rings last between launches. */
 static void open_launch(const context *c, cell_range cells) {
     int64_t n = c->launch->first_step;
-    const int32_t *head = c->indices + c->launch->network.head,
-                  *depth = c->indices + c->launch->network.depth;
+    const axn_network_places *network = &c->launch->network;
+    const int32_t *head = c->indices + network->head, *depth = c->indices + network->depth;
     for (int ch = 0; ch < N_CHANNELS; ch++)
-        for (int node = cells.first * WIDTH; node < cells.end * WIDTH; node++)
-            for (int age = 0; age < c->launch->network.recent_rows && age <= depth[node]; age++)
-                recent_of(c, ch, n - age)[node] = ring_of(c, ch, n)[head[node] - 1 - age];
+        for (place at = cells.first; at < cells.end; at++)
+            for (int age = 0; age < network->recent_rows; age++) {
+                real past = splat(0);
+                for (int lane = 0, node = at * WIDTH; lane < WIDTH; lane++, node++)
+                    if (age <= depth[node]) past[lane] = ring_of(c, ch, n)[head[node] - 1 - age];
+                store_recent(c, ch, n - age, at, past);
+            }
     wait_for_team(c);
 }
 
@@ -137,10 +147,7 @@ static __attribute__((noinline)) void sum_mid_edges(const context *c, cell_range
 }
 
 INLINE void load_carried(const context *c, const int32_t *offset, int64_t n, real *carried) {
-    int32_t size = (int32_t)c->launch->network.recent_rows * PADDED_NODES;
-    indices index = *(const indices *)offset + (int32_t)(recent_of(c, 0, n) - recent_of(c, 0, 0));
-    index += index >> 31 & size;
-    EACH (ch, N_CHANNELS) carried[ch] = gather(recent_of(c, ch, 0), index);
+    EACH (ch, N_CHANNELS) carried[ch] = gather(recent_of(c, ch, n), offset);
 }
 
 /* A matrix times a vector, DENSE_CELLS cells at a time. */

@@ -23,7 +23,7 @@ INLINE scalar *component_of(const context *c, int64_t signal, int n_components, 
 }
 
 INLINE real load_indexed(const context *c, const scalar *values, int64_t position) {
-    return gather(values, *(const indices *)(c->indices + position));
+    return gather(values, c->indices + position);
 }
 
 INLINE real load_delayed(const context *c, int channel, int64_t position, int64_t n, place at) {

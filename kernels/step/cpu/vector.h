@@ -2,6 +2,12 @@
  * vector arithmetic elsewhere. */
 #pragma once
 
+/* GCC otherwise emits independent chains one after another, which overflows the core's scheduler.
+ */
+#ifndef __clang__
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -27,7 +33,6 @@ typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
 typedef scalar_bits bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t wide_words __attribute__((vector_size(VECTOR_BYTES)));
-typedef int32_t indices __attribute__((vector_size(4 * WIDTH), aligned(4)));
 typedef scalar unaligned_real __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(scalar))));
 typedef scalar four_steps __attribute__((vector_size(4 * sizeof(scalar)), aligned(sizeof(scalar))));
 
@@ -119,10 +124,19 @@ INLINE real fn_sqrt(real x) {
 }
 #endif
 
-INLINE real gather(const scalar *from, indices index) {
-    real values;
-    UNROLL for (int lane = 0; lane < WIDTH; lane++) values[lane] = from[index[lane]];
-    return values;
+/* Plain loads, which beat the gather instruction on Zen 4. */
+INLINE real gather(const scalar *from, const int32_t *index) {
+#define LANE(i) from[index[i]]
+#if WIDTH == 16
+    return (real){LANE(0), LANE(1), LANE(2),  LANE(3),  LANE(4),  LANE(5),  LANE(6),  LANE(7),
+                  LANE(8), LANE(9), LANE(10), LANE(11), LANE(12), LANE(13), LANE(14), LANE(15)};
+#elif WIDTH == 8
+    return (real){LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
+#elif WIDTH == 4
+    return (real){LANE(0), LANE(1), LANE(2), LANE(3)};
+#else
+    return (real){LANE(0), LANE(1)};
+#endif
 }
 
 /* The lanes of two vectors in turn, from lane `first` of each on. */

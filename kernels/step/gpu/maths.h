@@ -40,7 +40,7 @@ INLINE real at_most(real x, real bound) { return bound < x ? bound : x; }
 #define UNARY(own, name) INLINE real own(real x) { return C_NAME(name)(x); }
 #define BINARY(own, name) INLINE real own(real x, real y) { return C_NAME(name)(x, y); }
 UNARY(fn_abs, fabs) UNARY(fn_floor, floor) UNARY(fn_sqrt, sqrt) UNARY(fn_exp, exp)
-UNARY(fn_expm1, expm1) UNARY(expm1_to_divide_by, expm1) UNARY(fn_log, log) UNARY(fn_log1p, log1p)
+UNARY(fn_expm1, expm1) UNARY(bounded_expm1, expm1) UNARY(fn_log, log) UNARY(fn_log1p, log1p)
 UNARY(fn_sin, sin) UNARY(fn_cos, cos) UNARY(fn_tan, tan) UNARY(fn_asin, asin) UNARY(fn_acos, acos)
 UNARY(fn_atan, atan) UNARY(fn_sinh, sinh) UNARY(fn_cosh, cosh) UNARY(fn_tanh, tanh)
 UNARY(fn_erf, erf) UNARY(fn_erfc, erfc) UNARY(sin_of_pi_times, sinpi) UNARY(cos_of_pi_times, cospi)
