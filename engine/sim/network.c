@@ -3,11 +3,14 @@
 #include "sim/locality.h"
 #include "sim/rounding.h"
 
-/* Every layout sums a node's edges in this order, so that all give the same bits. */
-enum { FAR, MID, NEAR, UNDELAYED, SELF };
+/* Every layout sums a node's edges in this order, so that all give the same bits. The far tier may
+ * be cut into bands of sources, which keeps that order. */
+#define MOST_BANDS 32
+enum { FAR, MID = MOST_BANDS, NEAR, UNDELAYED, SELF };
 
 #define SHORTEST_MID_DELAY 3
 #define PREFETCH_MARGIN 64
+#define LEAST_EDGES_IN_A_BAND_ROW 4
 
 typedef struct planner {
     const axn_description *d;
@@ -72,12 +75,29 @@ static axn_status place_windows(const planner *p, axn_error *err) {
     return AXN_OK;
 }
 
+/* Where sources have many edges, the CPU reads one cache's worth of their windows at a time. */
+static int count_bands(const planner *p) {
+    const int64_t cache_bytes[] = {24 << 10, 640 << 10};
+    if (!axn_layout_is_cpu(p->layout)) return 1;
+    int64_t bytes =
+        p->network->ring_slots * p->layout->lanes * (int64_t)axn_real_size(p->layout->precision);
+    int64_t most = MIN(MOST_BANDS, p->n_in_tier[FAR] / p->d->n_regions / LEAST_EDGES_IN_A_BAND_ROW);
+    for (size_t level = p->layout->lanes > 1; level < G_N_ELEMENTS(cache_bytes); level++)
+        if (divide_up(bytes, cache_bytes[level]) <= most)
+            return (int)divide_up(bytes, cache_bytes[level]);
+    return 1;
+}
+
 static void find_offsets(const planner *p) {
+    int64_t n_bands = p->network->places.n_bands = count_bands(p);
     bool uses_recent = p->layout->sorted_rows && p->n_in_tier[NEAR] + p->n_in_tier[UNDELAYED] > 0;
     if (uses_recent)
         p->network->places.recent_rows = 1LL << g_bit_storage((gulong)p->longest_near + 1);
     for (int64_t e = 0; e < p->network->n_edges; e++) {
         int32_t source = p->connectome->source[e], delay = p->reach[e];
+        if (p->tier[e] == FAR && n_bands > 1)
+            p->tier[e] =
+                (uint8_t)((p->network->head[source] - 1) * n_bands / p->network->ring_slots);
         p->reach[e] = uses_recent && p->tier[e] >= NEAR ? source - delay * p->layout->padded_nodes
                                                         : p->network->head[source] - 1 - delay;
     }
@@ -100,7 +120,16 @@ static axn_status pack_lists(const planner *p, axn_error *err) {
         near.first_tier = NEAR;
         AXN_TRY(axn_pack_list(packed, &rows, mid, &places->mid, err));
     }
-    AXN_TRY(axn_pack_list(packed, &rows, far, &places->far, err));
+    AXN_TRY(axn_reserve_indices(
+        packed, places->n_bands * (int64_t)(sizeof(axn_edge_list) / sizeof(int32_t)),
+        &places->bands, err));
+    for (int band = 0; band < places->n_bands; band++) {
+        axn_edge_list list;
+        far.first_tier = far.last_tier = FAR + band;
+        AXN_TRY(axn_pack_list(packed, &rows, far, &list, err));
+        memcpy((axn_edge_list *)axn_indices_at(packed, places->bands) + band, &list, sizeof list);
+        if (list.n_entries || band == 0) places->far = list;
+    }
     return axn_pack_list(packed, &rows, near, &places->near, err);
 }
 

@@ -21,11 +21,12 @@ typedef struct axn_edge_list {
 
 /* A node's sum is one chain of multiply-adds, in the order of these fields. */
 typedef struct axn_network_places {
-    axn_edge_list far;  /* summed for a whole block of steps at once */
+    axn_edge_list far;  /* summed for a whole block of steps at once; of several bands, any one */
     axn_edge_list mid;  /* summed for four steps at once */
     axn_edge_list near; /* summed each step */
     int64_t dense;      /* first slot of the matrix of edges without delay, or -1 */
     int64_t self;       /* first slot of each node's undelayed edge to itself */
+    int64_t bands, n_bands; /* the CPU's far edges, as so many lists in the index buffer */
     int64_t n_slots;
     int64_t recent_rows;
     int64_t is_reordered; /* far rows may belong to any cell, so that their reads share the cache */

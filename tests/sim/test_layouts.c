@@ -24,6 +24,11 @@ static void test_layouts_agree_at_every_kind_of_delay(void) {
     assert_layouts_agree(SET("connectome.speed=1e6"));
 }
 
+static void test_layouts_agree_when_far_edges_are_summed_in_bands(void) {
+    assert_layouts_agree(
+        SET("connectome.synthetic={ regions = 45; density = 1; }", "connectome.speed=2"));
+}
+
 static void test_layouts_agree_on_where_runs_diverge(void) {
     const char *const *explosive = SET("sweep.[0].from=-300", "sweep.[0].to=1");
     assert_layouts_agree(explosive);
@@ -85,6 +90,7 @@ static void test_threads_share_one_large_run(void) {
 
 int main(void) {
     CU_TestInfo tests[] = {TEST(test_layouts_agree_at_every_kind_of_delay),
+                           TEST(test_layouts_agree_when_far_edges_are_summed_in_bands),
                            TEST(test_layouts_agree_on_where_runs_diverge),
                            TEST(test_layouts_agree_on_plastic_weights),
                            TEST(test_pieces_equal_the_whole_across_a_rewind_of_the_ring),

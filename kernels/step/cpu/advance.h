@@ -130,8 +130,8 @@ CPU_KERNEL(axn_advance) {
     cell_range mine = share_of(&c, CELLS, GRANULE);
     /* Where no edge is shorter than a block, a few cells at a time go through the whole block
      * while they are in the nearest cache. */
-    bool in_lockstep =
-        has_step_sums(launch) || launch->network.mid.n_entries || launch->network.is_reordered;
+    bool in_lockstep = has_step_sums(launch) || launch->network.mid.n_entries ||
+                       launch->network.is_reordered || launch->network.n_bands > 1;
     open_launch(&c, mine);
     for (int64_t n = launch->first_step, last = n + launch->n_steps, end; n < last; n = end) {
         end = (n | (BLOCK - 1)) + 1 < last ? (n | (BLOCK - 1)) + 1 : last;

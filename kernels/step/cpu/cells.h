@@ -211,6 +211,10 @@ INLINE void finish_step(const context *c, cell_range cells, int row, real health
     if (has_event(c, row)) close_cells(c, cells, row);
 }
 
+INLINE axn_edge_list far_band(const context *c, int band) {
+    return ((const axn_edge_list *)(c->indices + c->launch->network.bands))[band];
+}
+
 /* The scratch for a cell's sum at each step of a block. */
 INLINE real *sums_of(const context *c, cell_range cells, place at, int sum) {
     return cells_at(c, c->launch->sums) + ((int64_t)(at - cells.shift) * N_SUMS + sum) * SUM_STRIDE;

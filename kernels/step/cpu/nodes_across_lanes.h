@@ -5,7 +5,7 @@
 
 #include "kernels/step/cpu/cells.h"
 
-enum { GRANULE = DENSE_CELLS, TILE_CELLS = 8, SLICE_ROWS = WIDTH < 4 ? WIDTH : 4 };
+enum { GRANULE = DENSE_CELLS, TILE_CELLS = 8, SLICE_ROWS = WIDTH < 4 ? WIDTH : 4, LOOK_AHEAD = 32 };
 
 /* Row i of the scratch is what the cell sends at step i of the block. */
 INLINE real *sent_of(const context *c, cell_range cells, place at, int ch) {
@@ -68,19 +68,23 @@ INLINE void open_block(const context *c, cell_range cells, int64_t n) {
 }
 
 /* The rows of a slice have about one length, and their chains of multiply-adds overlap. */
-INLINE void sum_far_rows(const context *c, cell_range cells, place at, int ch, int64_t block) {
-    enum { PARTS = BLOCK / WIDTH, AT_ONCE = PARTS < 2 ? PARTS : 2, LOOK_AHEAD = 32 };
-    const axn_edge_list list = c->launch->network.far;
+INLINE void sum_far_band(const context *c, cell_range cells, int band, int ch, int64_t block) {
+    enum { PARTS = BLOCK / WIDTH, AT_ONCE = PARTS < 2 ? PARTS : 2 };
+    const axn_edge_list list = far_band(c, band);
     const int32_t *start = c->indices + list.slice_start, *offset = c->indices + list.offset;
     const scalar *weight = c->signals + c->launch->weights + list.weight;
     real *by_node = c->launch->network.mid.n_entries ? by_node_of(c, cells.first, ch)
                                                      : sums_of(c, cells, cells.first, ch);
-    for (int row = at * WIDTH; row < (at + 1) * WIDTH; row += SLICE_ROWS)
+    for (int row = cells.first * WIDTH; row < cells.end * WIDTH; row += SLICE_ROWS)
         for (int part = 0; part < PARTS; part += AT_ONCE) {
             const scalar *ring = ring_of(c, ch, block + part * WIDTH);
-            real sum[SLICE_ROWS][AT_ONCE];
-            EACH (r, SLICE_ROWS)
-                EACH (p, AT_ONCE) sum[r][p] = splat(0);
+            real sum[SLICE_ROWS][AT_ONCE], *stored[SLICE_ROWS];
+            EACH (r, SLICE_ROWS) {
+                uint32_t node = c->indices[list.row + row + r];
+                int64_t cell = (int)(node / WIDTH) - cells.first;
+                stored[r] = by_node + cell * N_SUMS * SUM_STRIDE + node % WIDTH * PARTS + part;
+                EACH (p, AT_ONCE) sum[r][p] = band ? stored[r][p] : splat(0);
+            }
             int slice = row / SLICE_ROWS;
             for (int64_t e = start[slice]; e < start[slice + 1]; e += SLICE_ROWS)
                 EACH (r, SLICE_ROWS) {
@@ -92,13 +96,8 @@ INLINE void sum_far_rows(const context *c, cell_range cells, place at, int ch, i
                     EACH (p, AT_ONCE)
                         sum[r][p] = fused(splat(weight[e + r]), load(past + p * WIDTH), sum[r][p]);
                 }
-            EACH (r, SLICE_ROWS) {
-                uint32_t node = c->indices[list.row + row + r];
-                real *to = by_node +
-                           (int64_t)((int)(node / WIDTH) - cells.first) * N_SUMS * SUM_STRIDE +
-                           node % WIDTH * PARTS + part;
-                EACH (p, AT_ONCE) to[p] = sum[r][p];
-            }
+            EACH (r, SLICE_ROWS)
+                EACH (p, AT_ONCE) stored[r][p] = sum[r][p];
         }
 }
 
@@ -106,7 +105,8 @@ static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range
                                                     int64_t block) {
     enum { N_LINEAR_SUMS = PAIRWISE ? 0 : N_SUMS };
     for (int ch = 0; ch < N_LINEAR_SUMS; ch++)
-        for (place at = cells.first; at < cells.end; at++) sum_far_rows(c, cells, at, ch, block);
+        for (int band = 0; band < c->launch->network.n_bands; band++)
+            sum_far_band(c, cells, band, ch, block);
     if (c->launch->network.is_reordered) wait_for_team(c);
     if (c->launch->network.mid.n_entries) return;
     for (place at = cells.first; at < cells.end; at++)
@@ -116,7 +116,6 @@ static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range
 
 /* For the four steps that n is one of. */
 static __attribute__((noinline)) void sum_mid_edges(const context *c, cell_range cells, int64_t n) {
-    enum { LOOK_AHEAD = 32 };
     const axn_edge_list list = c->launch->network.mid;
     const int32_t *start = c->indices + list.slice_start, *offset = c->indices + list.offset;
     const scalar *weight = c->signals + c->launch->weights + list.weight;

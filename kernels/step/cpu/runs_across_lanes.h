@@ -11,25 +11,31 @@ INLINE void sum_mid_edges(const context *c, cell_range cells, int64_t n) {}
 INLINE void publish_steps(const context *c, cell_range cells, int64_t first, int64_t end) {}
 
 /* An edge reads consecutive cache lines into as many accumulators as there are registers for. */
-static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells,
-                                                    int64_t block) {
+INLINE void sum_far_band(const context *c, cell_range cells, int band, int ch, int64_t block) {
     enum { SPAN = VECTOR_BYTES == 64 ? BLOCK : BLOCK / 2 };
-    const axn_edge_list list = c->launch->network.far;
+    const axn_edge_list list = far_band(c, band);
     const int32_t *start = c->indices + list.slice_start, *offset = c->indices + list.offset;
     for (place at = cells.first; at < cells.end; at++)
-        for (int ch = 0; ch < (PAIRWISE ? 0 : N_SUMS); ch++)
-            for (int first = 0; first < BLOCK; first += SPAN) {
-                const real *ring = (const real *)ring_of(c, ch, block + first);
-                real sum[SPAN];
-                EACH (i, SPAN) sum[i] = splat(0);
-                for (int e = start[at]; e < start[at + 1]; e++) {
-                    real weight = load_weights(c, list.weight + e);
-                    const real *past = ring + offset[e];
-                    EACH (i, SPAN) sum[i] = fused(weight, past[i], sum[i]);
-                }
-                real *to = sums_of(c, cells, at, ch) + first;
-                EACH (i, SPAN) to[i] = sum[i];
+        for (int first = 0; first < BLOCK; first += SPAN) {
+            const real *ring = (const real *)ring_of(c, ch, block + first);
+            real sum[SPAN], *stored = sums_of(c, cells, at, ch) + first;
+            EACH (i, SPAN) sum[i] = splat(0);
+            if (band)
+                EACH (i, SPAN) sum[i] = stored[i];
+            for (int e = start[at]; e < start[at + 1]; e++) {
+                real weight = load_weights(c, list.weight + e);
+                const real *past = ring + offset[e];
+                EACH (i, SPAN) sum[i] = fused(weight, past[i], sum[i]);
             }
+            EACH (i, SPAN) stored[i] = sum[i];
+        }
+}
+
+static __attribute__((noinline)) void sum_far_edges(const context *c, cell_range cells,
+                                                    int64_t block) {
+    for (int ch = 0; ch < (PAIRWISE ? 0 : N_SUMS); ch++)
+        for (int band = 0; band < c->launch->network.n_bands; band++)
+            sum_far_band(c, cells, band, ch, block);
 }
 
 INLINE void load_carried(const context *c, const int32_t *offset, int64_t n, real *carried) {
