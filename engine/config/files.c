@@ -41,7 +41,7 @@ static axn_status add_folder(GChecksum *sum, const char *path, int depth, axn_er
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *member = g_build_filename(path, names->pdata[i], NULL);
         g_autofree char *name = g_ascii_strdown(names->pdata[i], -1);
-        bool is_input = g_regex_match_simple("^(weight|tract|length|distance|cent)", name, 0, 0);
+        bool is_input = g_regex_match_simple("(weight|tract|length|distance|cent)", name, 0, 0);
         if (g_file_test(member, G_FILE_TEST_IS_DIR) && depth < MAX_FOLDER_DEPTH)
             AXN_TRY(add_folder(sum, member, depth + 1, err));
         else if (is_input && g_file_test(member, G_FILE_TEST_IS_REGULAR))
