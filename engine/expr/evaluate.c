@@ -9,6 +9,12 @@ struct axn_evaluator {
     double *values;
 };
 
+/* Exact, so that a pulse whose edge falls on a step starts and ends where it does in NumPy. */
+static double modulo(double a, double b) {
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 double axn_op_evaluate(axn_op op, double a, double b, double c) {
     switch (op) {
     case AXN_OP_NEG: return -a;
@@ -45,6 +51,7 @@ double axn_op_evaluate(axn_op op, double a, double b, double c) {
     case AXN_OP_TANH: return tanh(a);
     case AXN_OP_ERF: return erf(a);
     case AXN_OP_ERFC: return erfc(a);
+    case AXN_OP_MOD: return modulo(a, b);
     default: return NAN;
     }
 }

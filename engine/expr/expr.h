@@ -21,7 +21,7 @@ typedef int32_t axn_expr;
     X(EXPREL, "exprel", 1) X(LOG, "log", 1) X(LOG1P, "log1p", 1) X(SIN, "sin", 1) \
     X(COS, "cos", 1) X(TAN, "tan", 1) X(ASIN, "asin", 1) X(ACOS, "acos", 1) X(ATAN, "atan", 1) \
     X(ATAN2, "atan2", 2) X(SINH, "sinh", 1) X(COSH, "cosh", 1) X(TANH, "tanh", 1) \
-    X(ERF, "erf", 1) X(ERFC, "erfc", 1)
+    X(ERF, "erf", 1) X(ERFC, "erfc", 1) X(MOD, "mod", 2)
 // clang-format on
 
 #define AXN_OP_ENUMERATOR(op, name, arguments) AXN_OP_##op,

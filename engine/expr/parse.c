@@ -83,15 +83,9 @@ static axn_expr fail_unexpected(parser *p, const char *wanted) {
 
 static axn_expr parse_or(parser *p);
 
-static axn_expr modulo(parser *p, axn_expr a, axn_expr b) {
-    axn_expr turns = unary(p, AXN_OP_FLOOR, binary(p, AXN_OP_DIV, a, b));
-    return binary(p, AXN_OP_SUB, a, binary(p, AXN_OP_MUL, b, turns));
-}
-
 static axn_expr write_out(parser *p, const axn_function *function, const axn_expr *x) {
     switch (function->form) {
     case AXN_FORM_OPERATION: return apply(p, function->op, x[0], x[1], x[2]);
-    case AXN_FORM_MOD: return modulo(p, x[0], x[1]);
     case AXN_FORM_CLIP: return binary(p, AXN_OP_MIN, binary(p, AXN_OP_MAX, x[0], x[1]), x[2]);
     case AXN_FORM_LOGISTIC: {
         axn_expr one = axn_expr_number(p->pool, 1);
@@ -99,7 +93,7 @@ static axn_expr write_out(parser *p, const axn_function *function, const axn_exp
         return binary(p, AXN_OP_DIV, one, binary(p, AXN_OP_ADD, one, decay));
     }
     case AXN_FORM_PULSE_TRAIN: {
-        axn_expr phase = modulo(p, binary(p, AXN_OP_SUB, x[0], x[1]), x[2]);
+        axn_expr phase = binary(p, AXN_OP_MOD, binary(p, AXN_OP_SUB, x[0], x[1]), x[2]);
         axn_expr begun = binary(p, AXN_OP_LE, x[1], x[0]);
         return binary(p, AXN_OP_MUL, begun, binary(p, AXN_OP_LT, phase, x[3]));
     }

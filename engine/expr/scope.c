@@ -14,7 +14,6 @@ struct axn_scope {
 
 #define OPERATION(op, name, arguments) {name, arguments, AXN_FORM_OPERATION, AXN_OP_##op, 0},
 static const axn_function built_in[] = {
-    {.name = "mod", .arity = 2, .form = AXN_FORM_MOD},
     {.name = "clip", .arity = 3, .form = AXN_FORM_CLIP},
     {.name = "logistic", .arity = 1, .form = AXN_FORM_LOGISTIC},
     {.name = "pulse_train", .arity = 4, .form = AXN_FORM_PULSE_TRAIN},

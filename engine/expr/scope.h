@@ -8,7 +8,6 @@
 typedef enum axn_form {
     AXN_FORM_OPERATION,
     AXN_FORM_HELPER,
-    AXN_FORM_MOD,
     AXN_FORM_CLIP,
     AXN_FORM_LOGISTIC,
     AXN_FORM_PULSE_TRAIN

@@ -63,6 +63,8 @@ axn_scaled axn_split_scale(axn_pool *pool, axn_expr expr) {
 }
 
 axn_expr axn_simple_product(axn_pool *pool, axn_expr a, axn_expr b) {
+    /* A power keeps its scale inside: (x / 1000)^13 fits a float, and 1000^-13 does not. */
+    if (a == b) return plain_product(pool, a, b);
     axn_scaled left = axn_split_scale(pool, a), right = axn_split_scale(pool, b);
     axn_expr scale = plain_product(pool, left.scale, right.scale);
     axn_expr whole = plain_product(pool, left.core, right.core);
@@ -180,7 +182,7 @@ static axn_expr simplify_node(axn_pool *pool, axn_expr expr, axn_expr_node node,
     return axn_simple_apply(pool, node.op, node.argument[0], node.argument[1], node.argument[2]);
 }
 
-/* A product with a reciprocal can fall just short of a whole number: mod(49, 49) would be 49. */
+/* A product with a reciprocal can fall short of a whole number: floor(49 / 49) would be 0. */
 static axn_expr keep_floored_division(axn_pool *pool, axn_expr expr, axn_expr_node node,
                                       void *unused) {
     (void)expr, (void)unused;

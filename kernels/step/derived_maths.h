@@ -6,6 +6,12 @@ INLINE real fn_max(real a, real b) { return choose(is_equal(b, b), at_least(a, b
 
 INLINE real fn_floor_divide(real a, real b) { return fn_floor(a / b); }
 
+/* The quotient may round up to a whole number, which leaves a remainder of the wrong sign. */
+INLINE real fn_mod(real a, real b) {
+    real rest = fused(-b, fn_floor_divide(a, b), a);
+    return choose(is_less(rest * b, splat(0)), rest + b, rest);
+}
+
 INLINE real fn_exprel(real x) {
     return choose(is_less(fn_abs(x), splat(1e-20f)), splat(1), fn_expm1(x) / x);
 }

@@ -72,6 +72,8 @@ static void test_comparisons_and_logic_give_one_or_zero(void) {
 static void test_written_out_functions(void) {
     CU_ASSERT_EQUAL(value("mod(7, x)"), 1);
     CU_ASSERT_EQUAL(value("mod(-7, x)"), 2);
+    CU_ASSERT_EQUAL(value("mod(7, -x)"), -2);
+    CU_ASSERT_EQUAL(value("mod(1, 0.1)"), 0.09999999999999995); /* as in NumPy and Python */
     CU_ASSERT_EQUAL(value("clip(x, 0, 1) + 10 * clip(-x, -2, 1)"), -19);
     CU_ASSERT_DOUBLE_EQUAL(value("logistic(log(x))"), 0.75, 1e-15);
     for (int t = -12; t < 30; t++) {

@@ -102,6 +102,19 @@ static void test_a_rate_has_its_limit_at_threshold_however_it_is_written(void) {
 static void test_a_whole_multiple_leaves_no_remainder(void) {
     start_afresh();
     CU_ASSERT_EQUAL(evaluate(axn_simplify(pool, parse("mod(x, 49)")), (double[]){49}, NULL), 0);
+    CU_ASSERT_EQUAL(evaluate(axn_simplify(pool, parse("floor(x / 49)")), (double[]){49}, NULL), 1);
+}
+
+static void test_the_parts_of_a_scaled_power_fit_a_float(void) {
+    start_afresh();
+    const double x[] = {900, 0.002};
+    axn_expr written = parse("(x / 1000)^13 + (y / 0.001)^-16");
+    /* A coupling's post is simplified twice. */
+    axn_expr simple = axn_simplify(pool, axn_simplify(pool, written));
+    CU_ASSERT_DOUBLE_EQUAL(evaluate(simple, x, NULL), evaluate(written, x, NULL), 1e-14);
+    g_autoptr(GArray) parts = axn_expr_reachable(pool, &simple, 1);
+    for (guint i = 0; i < parts->len; i++)
+        CU_ASSERT(isnormal((float)evaluate(g_array_index(parts, axn_expr, i), x, NULL)));
 }
 
 /* The input of a node at x = 0.31 from one edge of weight 1, by way of the split. */
@@ -166,6 +179,7 @@ int main(void) {
     CU_TestInfo tests[] = {TEST(test_random_expressions_keep_their_value),
                            TEST(test_a_rate_has_its_limit_at_threshold_however_it_is_written),
                            TEST(test_a_whole_multiple_leaves_no_remainder),
+                           TEST(test_the_parts_of_a_scaled_power_fit_a_float),
                            TEST(test_random_couplings_keep_their_value),
                            TEST(test_common_couplings_need_no_function_on_the_edge),
                            CU_TEST_INFO_NULL};
