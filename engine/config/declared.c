@@ -1,4 +1,6 @@
 /* The parameters that a model or coupling file declares, and the values a config gives them. */
+#include <inttypes.h>
+
 #include "config/loader.h"
 
 /* setting is the config's value, or an empty setting that takes the default. */
@@ -22,9 +24,29 @@ static axn_status load_one(axn_loader *loader, axn_setting *standard, bool is_sw
     return axn_blame(standard, axn_scope_define(scope, name, symbol, err), err);
 }
 
+/* Puts a file's numbers in the place of its name. */
+static axn_status read_list(axn_loader *loader, axn_setting *file, int count, axn_error *err) {
+    g_autoptr(axn_array) array = NULL;
+    int64_t found;
+    AXN_TRY(axn_load_vector(loader, file, &array, &found, err));
+    if (found != count)
+        return axn_refuse(file, err, "must be a list of %d values, but %s has %" PRId64, count,
+                          file->text, found);
+    g_clear_pointer(&file->text, g_free);
+    file->type = AXN_SETTING_LIST;
+    for (int i = 0; i < count; i++) {
+        axn_setting *value = axn_setting_add_real(file, NULL, array->values[i]);
+        value->line = file->line;
+        value->overridden = file->overridden;
+    }
+    return AXN_OK;
+}
+
 static axn_status load_list(axn_loader *loader, axn_setting *standard, bool is_switch,
                             axn_setting *list, axn_scope *scope, axn_error *err) {
-    int count = axn_setting_count(standard), given = axn_setting_count(list);
+    int count = axn_setting_count(standard);
+    if (list->type == AXN_SETTING_TEXT) AXN_TRY(read_list(loader, list, count, err));
+    int given = axn_setting_count(list);
     if (list->type == AXN_SETTING_EMPTY) list->type = AXN_SETTING_LIST;
     bool may_be_short = !axn_setting_is_given(list);
     if (list->type != AXN_SETTING_LIST || given > count || (given < count && !may_be_short))

@@ -101,6 +101,10 @@ axn_status axn_load_parameter(axn_loader *loader, axn_setting *setting, double f
 axn_status axn_load_per_node(axn_loader *loader, axn_setting *setting, double fallback,
                              axn_range range, double **values, axn_error *err);
 
+/* Reads a file of one row or one column. */
+axn_status axn_load_vector(axn_loader *loader, const axn_setting *file, axn_array **out,
+                           int64_t *count, axn_error *err);
+
 /* Reads a file of whole numbers from 0 to below n_regions, one for each vertex. */
 axn_status axn_load_region_mapping(axn_loader *loader, const axn_setting *file, int32_t **region,
                                    int32_t *n_vertices, axn_error *err);

@@ -25,8 +25,8 @@ static void spread(const axn_description *d, const double *given, int64_t count,
     }
 }
 
-static axn_status load_vector(axn_loader *loader, const axn_setting *file, axn_array **out,
-                              int64_t *count, axn_error *err) {
+axn_status axn_load_vector(axn_loader *loader, const axn_setting *file, axn_array **out,
+                           int64_t *count, axn_error *err) {
     AXN_TRY(axn_load_array(loader, file, out, err));
     int64_t longest = 1;
     *count = 1;
@@ -56,7 +56,7 @@ static axn_status from_file(axn_loader *loader, const axn_setting *file, axn_ran
                           file->text);
     g_autoptr(axn_array) array = NULL;
     int64_t count;
-    AXN_TRY(load_vector(loader, file, &array, &count, err));
+    AXN_TRY(axn_load_vector(loader, file, &array, &count, err));
     AXN_TRY(check_count(loader->description, file, count, err));
     for (int64_t i = 0; i < count; i++)
         if (!axn_range_holds(range, array->values[i]))
@@ -177,7 +177,7 @@ axn_status axn_load_region_mapping(axn_loader *loader, const axn_setting *file, 
     int32_t n_regions = loader->description->n_regions;
     g_autoptr(axn_array) array = NULL;
     int64_t count;
-    AXN_TRY(load_vector(loader, file, &array, &count, err));
+    AXN_TRY(axn_load_vector(loader, file, &array, &count, err));
     if (count > AXN_MAX_NODES)
         return axn_refuse(file, err, "%" PRId64 " vertices pass the limit of %d", count,
                           AXN_MAX_NODES);

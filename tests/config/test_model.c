@@ -51,6 +51,16 @@ static void test_own_model(void) {
     ASSERT_REFUSED("either name or file", own, "model.name=linear");
 }
 
+static void test_a_list_parameter_may_be_a_file(void) {
+    put_file("own.cfg", own_model);
+    put_file("two.txt", "7\n0.25\n");
+    put_file("three.txt", "1 2 3\n");
+    g_autoptr(axn_description) d = load_config(SET(own, "model.P=two.txt"));
+    CU_ASSERT_EQUAL(knob_of_run(d, "model.P[0]", 0), 7);
+    CU_ASSERT_EQUAL(knob_of_run(d, "model.P[1]", 0), 0.25);
+    ASSERT_REFUSED("a list of 2 values, but three.txt has 3", own, "model.P=three.txt");
+}
+
 static void test_faults_in_a_model_file_name_its_line(void) {
     const char *cases[][3] = {
         {"w - c_v", "w - cv", "own.cfg:7: derivatives.u: unknown name 'cv'; did you mean 'c_v'?"},
@@ -155,6 +165,7 @@ static void test_describing_a_file(void) {
 int main(void) {
     CU_TestInfo tests[] = {
         TEST(test_own_model),
+        TEST(test_a_list_parameter_may_be_a_file),
         TEST(test_faults_in_a_model_file_name_its_line),
         TEST(test_settings_without_effect_are_refused_or_reported),
         TEST(test_coupling_applies_to_each_input),
