@@ -240,7 +240,9 @@ static axn_status refuse_others(const axn_setting *group, const char *const *key
                                 axn_error *err) {
     for (; *keys; keys++)
         if (axn_setting_find(group, *keys))
-            return axn_refuse(axn_setting_find(group, *keys), err, "does not go with %s", why);
+            return axn_refuse(axn_setting_find(group, *keys), err,
+                              "does not go with %s; remove it, or add --set connectome.%s=null",
+                              why, *keys);
     return AXN_OK;
 }
 

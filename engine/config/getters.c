@@ -10,8 +10,11 @@ static axn_status refuse_type(const axn_setting *setting, const char *wanted, ax
         [AXN_SETTING_LIST] = "a list",    [AXN_SETTING_REAL] = "a number",
         [AXN_SETTING_WHOLE] = "a number", [AXN_SETTING_BOOLEAN] = "true or false"};
     if (setting->type == AXN_SETTING_TEXT)
-        return axn_refuse(setting, err, "expected %s, but found the text \"%.200s\"", wanted,
-                          setting->text);
+        return axn_refuse(setting, err, "expected %s, but found the text \"%.200s\"%s", wanted,
+                          setting->text,
+                          g_ascii_isdigit(setting->text[0])
+                              ? "; a number has no quotes and no unit (time is in ms, length in mm)"
+                              : "");
     return axn_refuse(setting, err, "expected %s, but found %s", wanted, found[setting->type]);
 }
 
@@ -152,6 +155,12 @@ axn_status axn_get_text(axn_setting *group, const char *key, const char *fallbac
 
 axn_status axn_get_choice(axn_setting *group, const char *key, const char *fallback,
                           const char *const *choices, int *out, axn_error *err) {
+    const axn_setting *given = axn_setting_find(group, key);
+    if (given && given->type != AXN_SETTING_TEXT) {
+        g_autofree char *all = g_strjoinv(", ", (char **)choices);
+        g_autofree char *wanted = g_strdup_printf("text in quotes (%s)", all);
+        return refuse_type(given, wanted, err);
+    }
     const char *text;
     AXN_TRY(axn_get_text(group, key, fallback, &text, err));
     axn_setting *setting = axn_setting_find(group, key);

@@ -104,6 +104,14 @@ static axn_status load_checkpoint(axn_loader *loader, axn_error *err) {
 }
 
 static axn_status check_sections(axn_loader *loader, axn_error *err) {
+    static const char *const homes[][2] = {
+        {"dt", "integrator"}, {"speed", "connectome"}, {"sigma", "noise"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
+        const axn_setting *stray = axn_setting_find_any_case(loader->root, homes[i][0]);
+        if (stray)
+            return axn_refuse(stray, err, "unknown setting; did you mean '%s.%s'?", homes[i][1],
+                              homes[i][0]);
+    }
     return axn_check_keys(loader->root,
                           AXN_NAMES("duration", "seed", "connectome", "surface", "model",
                                     "coupling", "integrator", "noise", "initial", "stimuli",

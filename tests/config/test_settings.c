@@ -43,6 +43,10 @@ static void test_messages_give_file_line_and_setting(void) {
     ASSERT_REFUSED("did you mean 'generic_2d_oscillator'?", "model.name=generic2d");
     ASSERT_REFUSED("did you mean 'euler'?", "integrator.name=oiler");
     ASSERT_REFUSED("expected a number, but found the text \"10ms\"", "duration=10ms");
+    ASSERT_REFUSED("no unit (time is in ms", "duration=1s");
+    ASSERT_REFUSED("did you mean 'integrator.dt'?", "dt=0.05");
+    ASSERT_REFUSED("(none, max, mean, row_sum)", "connectome.normalize=true");
+    ASSERT_REFUSED("--set connectome.weights=null", "connectome.file=x.zip");
     ASSERT_REFUSED("expected a group", "model=linear");
     ASSERT_REFUSED("whole number", "repeats=2.5");
     ASSERT_REFUSED("decimal point", "model.a=0,5");
