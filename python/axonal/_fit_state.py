@@ -1,7 +1,6 @@
 """A fit's settings, and what its folder keeps so that it can be resumed."""
 
 import contextlib
-import ctypes
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,7 @@ from typing import Any, TextIO
 
 from ._errors import InputError
 from ._fit_search import fit_module
-from ._library import Error, c_text, library
+from ._library import library, open_job
 
 _FORMAT_VERSION = 1
 _FILE = "state.json"
@@ -29,21 +28,11 @@ def write_atomically(path: Path) -> Iterator[TextIO]:
     draft.replace(path)
 
 
-def _resolve(config: Path, assignments: list[str]) -> str:
-    engine, error, job = library(), Error(), ctypes.c_void_p()
-    overrides = (ctypes.c_char_p * (len(assignments) + 1))(*map(c_text, assignments))
-    error.check(engine.axn_job_load(c_text(config), overrides, job, error))
-    try:
-        engine.axn_job_text.restype = ctypes.c_char_p
-        return engine.axn_job_text(job, b"config").decode()
-    finally:
-        engine.axn_job_free(job)
-
-
 def read_settings(config: Path, assignments: list[str], precision: str) -> dict[str, Any]:
     """The config as the engine has checked and completed it."""
     fit_module("cma")
-    settings = fit_module("libconf").loads(_resolve(config, assignments))
+    with open_job(config, Path(), assignments) as job:
+        settings = fit_module("libconf").loads(library().axn_job_text(job, b"config").decode())
     if "fit" not in settings:
         raise InputError(f"{config}: has no fit group; see docs/fitting.md")
     if settings.get("sweep"):

@@ -1,7 +1,6 @@
 """Running a job."""
 
 import contextlib
-import ctypes
 import itertools
 import os
 import tempfile
@@ -16,7 +15,7 @@ from tqdm.auto import tqdm
 
 from ._config import ConfigWriter
 from ._errors import AxonalWarning, DivergenceWarning, InputError
-from ._library import RUNS_DIVERGED, Error, Progress, c_text, library
+from ._library import RUNS_DIVERGED, Error, Progress, c_text, library, open_job
 from ._result import Result, load
 
 
@@ -35,8 +34,8 @@ class _Job:
     notes: list[Warning] = field(default_factory=list)
 
     def execute(self) -> None:
-        engine, error, job = library(), Error(), self._open()
-        try:
+        engine, error = library(), Error()
+        with open_job(self.config, self.base, self.overrides) as job:
             for name, value in self.options.items():
                 error.check(engine.axn_job_set_option(job, c_text(name), c_text(value), error))
             status = engine.axn_job_run(job, c_text(self.output), Progress(self._poll), None, error)
@@ -47,18 +46,6 @@ class _Job:
                 self.notes.append(DivergenceWarning(str(error)))
             else:
                 error.check(status)
-        finally:
-            engine.axn_job_free(job)
-
-    def _open(self) -> ctypes.c_void_p:
-        engine, error, job = library(), Error(), ctypes.c_void_p()
-        overrides = (ctypes.c_char_p * (len(self.overrides) + 1))(*map(c_text, self.overrides))
-        if isinstance(self.config, Path):
-            error.check(engine.axn_job_load(c_text(self.config), overrides, job, error))
-        else:
-            text, base = c_text(self.config), c_text(self.base)
-            error.check(engine.axn_job_parse(text, b"<dict>", base, overrides, job, error))
-        return job
 
     def _poll(self, _context: int, done: float) -> int:
         self.done = done
@@ -88,6 +75,12 @@ def _supervise(job: _Job, progress: bool | Callable[[float], object]) -> None:
         report(1.0)
 
 
+def _joined(separator: str, value: Any) -> Any:
+    """Text is taken as the command takes it, not letter by letter."""
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    return separator.join(map(str, value)) if is_several else value
+
+
 def run(
     config: str | os.PathLike | Mapping[str, Any],
     output: str | os.PathLike | None = None,
@@ -98,8 +91,8 @@ def run(
     precision: str = "single",
     threads: int | None = None,
     device: int | None = None,
-    shard: tuple[int, int] | None = None,
-    runs: Iterable[int] | None = None,
+    shard: tuple[int, int] | str | None = None,
+    runs: Iterable[int] | int | str | None = None,
     force: bool = False,
     resume: bool = False,
     progress: bool | Callable[[float], object] = True,
@@ -118,19 +111,21 @@ def run(
         "precision": precision,
         "threads": threads,
         "device": device,
-        "shard": None if shard is None else "/".join(map(str, shard)),
-        "runs": None if runs is None else ",".join(map(str, runs)),
+        "shard": _joined("/", shard),
+        "runs": _joined(",", runs),
         "force": "true" if force else "false",
         "resume": "true" if resume else "false",
     }
+    base = Path(base).expanduser()
     with tempfile.TemporaryDirectory(prefix="axonal-") as scratch:
-        file = Path(scratch, "result.h5") if output is None else Path(output).absolute()
-        writer = ConfigWriter(file.with_name(f"{file.stem}.inputs"), Path(base))
+        file = Path(scratch, "result.h5") if output is None else Path(output)
+        file = file.expanduser().absolute()
+        writer = ConfigWriter(file.with_name(f"{file.stem}.inputs"), base)
         try:
             job = _Job(
-                writer.text(config) if isinstance(config, Mapping) else Path(config),
-                Path(base).absolute(),
-                [f"{path}={writer.value(v, path)}" for path, v in (overrides or {}).items()],
+                writer.text(config) if isinstance(config, Mapping) else Path(config).expanduser(),
+                base.absolute(),
+                writer.assignments(overrides or {}),
                 {name: str(value) for name, value in options.items() if value is not None},
                 file,
             )
@@ -139,5 +134,6 @@ def run(
             writer.discard()
             raise
         for note in job.notes:
-            warnings.warn(note, stacklevel=2)
+            text = str(note).replace(str(file), "Result.status") if output is None else str(note)
+            warnings.warn(text, type(note), stacklevel=2)
         return load(file, in_memory=output is None)

@@ -1,8 +1,10 @@
 """libaxonal's C interface (axonal.h), through ctypes."""
 
+import contextlib
 import ctypes
 import functools
 import os
+from collections.abc import Iterator
 from ctypes import POINTER, c_char_p, c_double, c_int, c_void_p
 from pathlib import Path
 
@@ -32,6 +34,7 @@ _SIGNATURES: dict[str, tuple] = {
     "axn_job_free": (None, c_void_p),
     "axn_job_set_option": (c_int, c_void_p, c_char_p, c_char_p, _ERROR),
     "axn_job_run": (c_int, c_void_p, c_char_p, Progress, c_void_p, _ERROR),
+    "axn_job_text": (c_char_p, c_void_p, c_char_p),
     "axn_job_warning": (c_char_p, c_void_p, c_int),
 }
 
@@ -58,6 +61,24 @@ def c_text(text: str | os.PathLike) -> bytes:
     if b"\0" in encoded:  # C would read only the part before it
         raise InputError(f"{text!r} holds a NUL character")
     return encoded
+
+
+@contextlib.contextmanager
+def open_job(config: Path | str, base: Path, assignments: list[str]) -> Iterator[c_void_p]:
+    """config is a file, or text whose relative file names start at base."""
+    engine, error, job = library(), Error(), c_void_p()
+    overrides = (c_char_p * (len(assignments) + 1))(*map(c_text, assignments))
+    if isinstance(config, Path):
+        status = engine.axn_job_load(c_text(config), overrides, job, error)
+    else:
+        status = engine.axn_job_parse(
+            c_text(config), b"<dict>", c_text(base), overrides, job, error
+        )
+    error.check(status)
+    try:
+        yield job
+    finally:
+        engine.axn_job_free(job)
 
 
 def version() -> str:

@@ -32,7 +32,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("plot", help="draw a result file")
     parser.add_argument("result", type=Path)
     parser.add_argument("-o", "--output", type=Path, help="PNG, PDF or SVG; default: RESULT.png")
-    parser.add_argument("--kind", choices=_KINDS, default="overview")
+    parser.add_argument("--kind", type=str.lower, choices=_KINDS, default="overview")
     for name, settings in _CHOICES.items():
         parser.add_argument(f"--{name}", **settings)
     parser.set_defaults(func=_main)
@@ -50,6 +50,8 @@ def _main(args: argparse.Namespace) -> int:
         raise InputError(f"--{name} does not apply to --kind {args.kind}")
     output = args.output or args.result.with_suffix(".png")
     with load(args.result) as result:
+        if not result.status.size:
+            raise InputError(f"{args.result} holds no runs")
         figure = draw(result, **given)
     if output.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise InputError(f"{output}: name a picture, ending in .png, .pdf or .svg")

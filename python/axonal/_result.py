@@ -31,10 +31,10 @@ class Result:
         self.connectome = groups["/connectome"]
         self.monitors = {
             name: self._with_sweep(_samples(name, group))
-            for name, group in self._children("/monitors/").items()
+            for name, group in self._children("monitors").items()
         }
         self.features = {
-            name: self._with_sweep(group) for name, group in self._children("/features/").items()
+            name: self._with_sweep(group) for name, group in self._children("features").items()
         }
 
     def grid(self, data: _Labelled) -> _Labelled:
@@ -86,9 +86,11 @@ class Result:
         lines += [f"  feature {name}" for name in self.features]
         return "\n".join(lines)
 
-    def _children(self, prefix: str) -> dict[str, xr.Dataset]:
-        groups = self._groups.items()
-        return {path.removeprefix(prefix): g for path, g in groups if path.startswith(prefix)}
+    def _children(self, kind: str) -> dict[str, xr.Dataset]:
+        """In the config's order, where HDF5 would list them by name."""
+        names = np.atleast_1d(self._groups["/"]["failure_part"].attrs.get(kind, [])).tolist()
+        paths = {name: f"/{kind}/{name}" for name in names}
+        return {name: self._groups[path] for name, path in paths.items() if path in self._groups}
 
     def _with_sweep(self, data: _Labelled) -> _Labelled:
         return data.assign_coords(run=self.sweep["run"]).assign_coords(self.sweep.data_vars)
@@ -101,11 +103,14 @@ def _samples(name: str, group: xr.Dataset) -> xr.DataArray:
 
 def load(path: str | os.PathLike, *, in_memory: bool = False) -> Result:
     """Opens a result file. Samples are read when they are used, or at once with in_memory."""
-    path = Path(path)
+    path = Path(path).expanduser()
+    if not path.exists() and Path(f"{path}.partial").is_dir():
+        raise InputError(f"{path}: is unfinished; `axonal info` says how far it has come")
     try:
         groups = xr.open_groups(path, engine="h5netcdf", decode_cf=False, phony_dims="sort")
     except OSError as error:
-        raise InputError(f"{path}: cannot be read as a result file: {error}") from None
+        cause = os.strerror(error.errno) if error.errno else "it is not a whole HDF5 file"
+        raise InputError(f"{path}: cannot be read as a result file: {cause}") from None
     version = groups["/"].attrs.get("format_version")
     if version != _FORMAT_VERSION:
         groups["/"].close()

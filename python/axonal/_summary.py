@@ -95,6 +95,8 @@ def summarize(
     stored = stored_scores(result)
     if choose(summary, [*SUMMARIES, *stored], "summary") in stored:
         return stored[summary].rename(summary).where(result.status == 0)
+    if stored and not result.monitors:
+        raise InputError(f"the result saved no samples; choose a summary from {', '.join(stored)}")
     label, reduce = SUMMARIES[summary]
     data = samples(result, monitor, variable, discard)
     rate = sampling_rate(data)

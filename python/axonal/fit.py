@@ -87,8 +87,7 @@ class _Sweeper:
 
 
 def _assignments(overrides: Mapping[str, Any], folder: Path) -> list[str]:
-    writer = ConfigWriter(Path(f"{folder}.inputs"), Path())
-    return [f"{path}={writer.value(value, path)}" for path, value in overrides.items()]
+    return ConfigWriter(Path(f"{folder}.inputs"), Path()).assignments(overrides)
 
 
 def _read_scores(path: Path, points: np.ndarray) -> Generation:
@@ -216,9 +215,10 @@ def fit(
     """Searches the ranges of a config file's fit group, and writes what it finds into the folder
     output. With resume, it continues the fit there, also to more generations. report is told of
     each generation in a line of text. The other options are those of axonal.run()."""
-    assignments = _assignments(overrides or {}, Path(output).absolute())
+    folder = Path(output).expanduser().absolute()
+    assignments = _assignments(overrides or {}, folder)
     options = {"backend": backend, "precision": precision, "threads": str(threads or 0)}
-    return _fit(Path(config), Path(output).absolute(), assignments, options, resume, report)
+    return _fit(Path(config).expanduser(), folder, assignments, options, resume, report)
 
 
 def _fit(
@@ -249,10 +249,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE")
     parser.add_argument("--backend", default="auto", help="auto, cpu, cuda or opencl")
-    parser.add_argument("--precision", default="single", choices=["single", "double"])
+    parser.add_argument(
+        "--precision", default="single", type=str.lower, choices=["single", "double"]
+    )
     parser.add_argument("--threads", type=int, default=0, help="default: every CPU")
     parser.add_argument("--resume", action="store_true", help="continue the fit in FOLDER")
-    parser.add_argument("--quiet", action="store_true", help="do not report each generation")
+    parser.add_argument("-q", "--quiet", action="store_true", help="do not report each generation")
     parser.set_defaults(func=_main)
 
 

@@ -5,8 +5,10 @@ import signal
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
+import xarray as xr
 from conftest import command, simulate
 
 import axonal
@@ -48,12 +50,41 @@ def last(data):
     return data.isel(time=-1, variable=0, node=0)
 
 
-@pytest.mark.parametrize("form", [np.array, np.asfortranarray, scipy.sparse.coo_array])
+@pytest.mark.parametrize(
+    "form", [np.array, np.asfortranarray, np.ndarray.tolist, scipy.sparse.coo_array]
+)
 def test_arrays_reach_the_engine_the_right_way_round(form):
     start = np.array([1.0, -2.0, 4.0], np.float32)
     coupled = {"connectome": {"weights": form(WEIGHTS)}, "coupling": {"name": "linear", "a": 1}}
     state = run(decay(initial={"x": start}, **coupled)).monitors["state"]
     np.testing.assert_allclose(state[0, 0, 0], start + 0.125 * (WEIGHTS @ start - start))
+
+
+@pytest.mark.parametrize("form", [lambda labelled: labelled, xr.DataArray])
+def test_labels_of_pandas_and_xarray_put_regions_in_order(form):
+    labels, start = ["ctx.lh 1", 'M1, "hand"', "c"], np.array([0.1, -2.0, 4.0])
+    coupled = {
+        "connectome": {"weights": form(pd.DataFrame(WEIGHTS, labels, labels))},
+        "coupling": {"name": "linear", "a": 1},
+        "initial": {"x": form(pd.Series(start, labels)[::-1])},
+        "sweep": [{"table": pd.DataFrame({"model.gamma": [-1.0]})}],
+    }
+    state = run(decay(**coupled)).monitors["state"]
+    assert state["node"].values.tolist() == labels
+    np.testing.assert_allclose(state[0, 0, 0], start + 0.125 * (WEIGHTS @ start - start))
+
+
+@pytest.mark.parametrize("runs", ["12", 12, [12], np.array([12])])
+def test_runs_however_they_are_given(runs):
+    sweep = [{"parameter": "model.gamma", "values": range(-20, 0)}]
+    assert run(decay(sweep=sweep), runs=runs).status["run"].values.tolist() == [12]
+
+
+def test_none_removes_a_setting_and_monitors_keep_their_order():
+    overrides = {"sweep": None, "monitors.another": {"kind": "raw"}}
+    result = run(grid_of_decays(), overrides=overrides)
+    assert result.status.size == 1
+    assert list(result.monitors) == ["state", "another"]
 
 
 def test_results_are_labelled_and_equal_the_commands(tmp_path):
@@ -112,6 +143,9 @@ def test_grid_of_a_table_and_of_one_run():
         ({"connectome": {"weights": WEIGHTS * 1j}}, "real numbers"),
         ({"connectome": {"weights": np.ma.masked_equal(WEIGHTS, 2)}}, "masked"),
         ({"connectome": {"weights": WEIGHTS[:2]}}, "square"),
+        ({"connectome": {"weights": [[0, 1], [1]]}}, "different lengths"),
+        ({"initial": {"x": pd.Series([1, 2, 3], ["a", "b", "d"])}}, "'d'"),
+        ({"initial": {"x": pd.Series([1, np.nan, 3], ["a", "b", "c"])}}, "initial.x"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(tmp_path, changes, words):
