@@ -75,6 +75,12 @@ def test_npz(save):
     save("two.npz", W=M, L=-M)
     assert_refuses("two.npz", "several arrays (W, L)", ":W")
     assert_refuses("two.npz:X", '"X"', "W, L")
+    assert_reads("two.npz:l", -M)
+    save("cases.npz", sc=M, SC=-M)
+    assert_reads("cases.npz:SC", -M)
+    assert_refuses("cases.npz:Sc", "sc, SC")
+    save("labelled.npz", labels=["left", "right"], W=M)
+    assert_reads("labelled.npz", M)
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo"])

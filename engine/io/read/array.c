@@ -31,14 +31,20 @@ char *axn_reference_path(const char *reference, const char *folder) {
     return split_reference(reference, folder, &name);
 }
 
+static bool find_name(const GPtrArray *names, const char *name, guint *index) {
+    if (g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, index)) return true;
+    int n_alike = 0;
+    for (guint i = 0; i < names->len; i++)
+        if (g_ascii_strcasecmp(names->pdata[i], name) == 0 && n_alike++ == 0) *index = i;
+    return n_alike == 1;
+}
+
 axn_status axn_choose_array(const GPtrArray *names, const char *name, guint *index,
                             axn_error *err) {
     enum { MOST_LISTED = 20 };
     *index = 0;
     if (names->len == 0) return axn_fail(err, AXN_ERR_INPUT, "the file holds no numeric array");
-    if (name ? g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, index)
-             : names->len == 1)
-        return AXN_OK;
+    if (name ? find_name(names, name, index) : names->len == 1) return AXN_OK;
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < MIN(names->len, MOST_LISTED); i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "", (char *)names->pdata[i]);

@@ -28,5 +28,6 @@ axn_status axn_zip_open(const char *path, zip_t **out, axn_error *err);
 /* Whether a path in an archive is a folder, or a hidden file such as macOS adds. */
 bool axn_is_clutter(const char *member);
 
-/* Finds name among names, or the only one if name is NULL. A refusal lists them. */
+/* Finds name among names, in any letter case unless that is ambiguous, or the only one if name is
+ * NULL. A refusal lists them. */
 axn_status axn_choose_array(const GPtrArray *names, const char *name, guint *index, axn_error *err);

@@ -13,7 +13,7 @@ void axn_lines_clear(axn_lines *lines) { g_free(lines->buffer); }
 static axn_status refill(axn_lines *lines, axn_error *err) {
     size_t kept = lines->end - lines->at, got;
     if (kept >= LONGEST_LINE)
-        return axn_fail(err, AXN_ERR_INPUT, "line %" PRId64 " is longer than the limit of 1 GB",
+        return axn_fail(err, AXN_ERR_INPUT, "line %" PRId64 " is longer than the limit of 1 GiB",
                         lines->number + 1);
     if (!lines->buffer || kept >= lines->capacity / 2) {
         lines->capacity = MAX(2 * lines->capacity, FIRST_CAPACITY);

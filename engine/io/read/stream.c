@@ -110,7 +110,7 @@ static axn_status fetch(axn_stream *stream, char *bytes, size_t size, size_t *go
     }
     stream->fetched += (int64_t)*got;
     if (stream->fetched <= AXN_MAX_UNPACKED_BYTES) return AXN_OK;
-    return axn_fail(err, AXN_ERR_INPUT, "it unpacks to more than the limit of %lld GB",
+    return axn_fail(err, AXN_ERR_INPUT, "it unpacks to more than the limit of %lld GiB",
                     AXN_MAX_UNPACKED_BYTES >> 30);
 }
 
@@ -167,7 +167,7 @@ axn_status axn_stream_open_member(zip_t *zip, int64_t index, axn_stream **out, a
     zip_file_t *member = NULL;
     if (zip_stat_index(zip, (zip_uint64_t)index, 0, &facts) == 0) {
         if (facts.size > AXN_MAX_UNPACKED_BYTES)
-            return axn_fail(err, AXN_ERR_INPUT, "it unpacks to more than the limit of %lld GB",
+            return axn_fail(err, AXN_ERR_INPUT, "it unpacks to more than the limit of %lld GiB",
                             AXN_MAX_UNPACKED_BYTES >> 30);
         member = zip_fopen_index(zip, (zip_uint64_t)index, 0);
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "io/read/formats.h"
+#include "io/read/npy.h"
 
 axn_status axn_zip_open(const char *path, zip_t **out, axn_error *err) {
     int code = 0;
@@ -25,6 +26,14 @@ static bool abbreviates(const char *name, const char *member) {
     return g_str_has_prefix(base, name) && (!base[strlen(name)] || base[strlen(name)] == '.');
 }
 
+/* Region labels are often saved beside the matrix. */
+static bool is_array_of_text(zip_t *zip, int64_t member) {
+    g_autoptr(axn_stream) stream = NULL;
+    axn_npy npy;
+    return axn_stream_open_member(zip, member, &stream, NULL) == AXN_OK &&
+           axn_npy_open(stream, &npy, NULL) == AXN_OK && g_ascii_isupper(npy.kind);
+}
+
 static axn_status choose_member(zip_t *zip, const char *name, int64_t *member, axn_error *err) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -32,7 +41,9 @@ static axn_status choose_member(zip_t *zip, const char *name, int64_t *member, a
     for (int64_t i = 0; i < zip_get_num_entries(zip, 0); i++) {
         const char *path = zip_get_name(zip, (zip_uint64_t)i, 0);
         if (!path || axn_is_clutter(path)) continue;
-        size_t length = strlen(path) - (g_str_has_suffix(path, ".npy") ? strlen(".npy") : 0);
+        bool is_npy = g_str_has_suffix(path, ".npy");
+        if (!name && is_npy && is_array_of_text(zip, i)) continue;
+        size_t length = strlen(path) - (is_npy ? strlen(".npy") : 0);
         g_ptr_array_add(names, g_strndup(path, length));
         g_array_append_val(members, i);
         if (name && abbreviates(name, path) && n_abbreviated++ == 0) *member = i;
