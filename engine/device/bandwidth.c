@@ -1,5 +1,7 @@
 #include "device/bandwidth.h"
 
+#include "base/rounding.h"
+
 enum { WORD_BYTES = 16, GROUP_SIZE = 256, TRIALS = 5, COPIES = 8 };
 
 typedef struct copy_job {
@@ -11,7 +13,7 @@ typedef struct copy_job {
 
 static axn_status time_copies(const copy_job *job, double *seconds, axn_error *err) {
     int size = MIN(GROUP_SIZE, axn_kernel_max_group_size(job->kernel));
-    axn_grid grid = {.groups = (job->words + size - 1) / size, .group_size = size};
+    axn_grid grid = {.groups = divide_up(job->words, size), .group_size = size};
     axn_argument arguments[] = {{.buffer = job->to},
                                 {.buffer = job->from},
                                 {.value = &job->words, .size = sizeof job->words}};

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "device/cache.h"
 #include "run/job.h"
 #include "run/recorder.h"
@@ -29,8 +30,7 @@ static int default_threads(const axn_job *job) {
 }
 
 static int64_t runs_per_rank(const axn_job *job) {
-    int n_ranks = job->ranks.place.size;
-    return MAX(1, (axn_selection_count(job->selection) + n_ranks - 1) / n_ranks);
+    return MAX(1, divide_up(axn_selection_count(job->selection), job->ranks.place.size));
 }
 
 static bool would_gain_from_a_gpu(const axn_job *job) {

@@ -1,6 +1,7 @@
 /* Preparing an elementwise_inc launch: items become strides, and are cut into blocks. */
 #include <math.h>
 
+#include "base/rounding.h"
 #include "signal/kernels.h"
 
 struct axn_increment {
@@ -48,7 +49,7 @@ axn_status axn_increment_create(axn_ops *ops, const axn_increment_item *items, i
     *out = NULL;
     int64_t n_blocks = 0;
     for (int64_t k = 0; k < n_items; k++)
-        n_blocks += (items[k].y.rows * items[k].y.columns + INCREMENT_BLOCK - 1) / INCREMENT_BLOCK;
+        n_blocks += divide_up(items[k].y.rows * items[k].y.columns, INCREMENT_BLOCK);
     size_t factor_bytes = N_FACTORS * axn_real_size(ops->precision);
     g_autofree increment_block *blocks = g_try_new(increment_block, n_blocks + 1);
     g_autofree increment_item *laid_out = g_try_new(increment_item, n_items + 1);

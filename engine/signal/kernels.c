@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/rounding.h"
+
 #define GROUPS_PER_COMPUTE_UNIT 32
 
 #define DESCRIBE(kernel, file, job, n_buffers) {#kernel, #file, sizeof(job), n_buffers},
@@ -76,7 +78,7 @@ axn_status axn_ops_launch(axn_ops *ops, axn_operator_kernel kernel, const void *
     int size = MIN(AXN_OPERATOR_GROUP_SIZE, axn_kernel_max_group_size(ops->kernels[kernel]));
     int64_t most =
         (int64_t)axn_device_describe(ops->device)->compute_units * GROUPS_PER_COMPUTE_UNIT;
-    axn_grid grid = {.groups = MIN(most, (n_work_items + size - 1) / size), .group_size = size};
+    axn_grid grid = {.groups = MIN(most, divide_up(n_work_items, size)), .group_size = size};
     return axn_launch(ops->kernels[kernel], grid, arguments, 1 + n_buffers, err);
 }
 

@@ -1,4 +1,5 @@
 /* Reductions of dense matrices, and the operations built from them. */
+#include "base/rounding.h"
 #include "signal/matrix.h"
 
 /* How many values a pass makes into one. */
@@ -12,7 +13,7 @@ typedef struct reduction {
     int64_t outer, length, inner, divisor;
 } reduction;
 
-static int64_t folded(int64_t length) { return (length + FOLD_TERMS - 1) / FOLD_TERMS; }
+static int64_t folded(int64_t length) { return divide_up(length, FOLD_TERMS); }
 
 static int64_t scratch_need(reduction r) {
     return r.outer * r.inner * (folded(r.length) + folded(folded(r.length)));

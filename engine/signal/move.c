@@ -1,4 +1,5 @@
 /* Turning slices, broadcasts, transposes and row look-ups into launches. */
+#include "base/rounding.h"
 #include "signal/kernels.h"
 
 /* Drops axes of extent 1 and joins those that run on in the input. Returns how many are left. */
@@ -15,8 +16,8 @@ static int simplify(int rank, const int64_t *extents, const int64_t *strides, mo
 }
 
 static int64_t count_patches(const move_job *job) {
-    return job->n_planes * ((job->rows.extent + GPU_PATCH_SIDE - 1) / GPU_PATCH_SIDE) *
-           ((job->columns.extent + GPU_PATCH_SIDE - 1) / GPU_PATCH_SIDE);
+    return job->n_planes * divide_up(job->rows.extent, GPU_PATCH_SIDE) *
+           divide_up(job->columns.extent, GPU_PATCH_SIDE);
 }
 
 axn_status axn_ops_gather(axn_ops *ops, axn_span in, int rank, const int64_t *extents,
