@@ -23,5 +23,5 @@ void axn_error_prefix(axn_error *err, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *context = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    axn_error_set(err, "%s: %s", context, err->message);
+    axn_error_set(err, "%s:%s%s", context, err->message[0] == '\n' ? "" : " ", err->message);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/suggest.h"
 #include "cli/cli.h"
 #include "io/result.h"
 
@@ -25,7 +26,7 @@ static const command commands[] = {
 
 static const command *find_command(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(commands[i].name, name)) return &commands[i];
+        if (g_ascii_strcasecmp(commands[i].name, name) == 0) return &commands[i];
     return NULL;
 }
 
@@ -49,11 +50,12 @@ static int drop_separator(int argc, char **argv) {
 }
 
 axn_status cli_parse(cli_syntax syntax, int argc, char **argv, axn_error *err) {
-    const char *name = argv[0];
+    const command *chosen = find_command(argv[0]);
+    const char *name = chosen->name;
     g_autofree char *program = g_strconcat("axonal ", name, NULL);
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(syntax.operands);
-    g_option_context_set_summary(context, find_command(name)->summary);
+    g_option_context_set_summary(context, chosen->summary);
     if (syntax.options) g_option_context_add_main_entries(context, syntax.options, NULL);
     if (syntax.more_options) g_option_context_add_main_entries(context, syntax.more_options, NULL);
     g_autoptr(GError) error = NULL;
@@ -77,6 +79,14 @@ int cli_finish(axn_status status, const axn_error *err) {
     return status == AXN_ERR_INPUT ? CLI_BAD_INPUT : CLI_FAILED;
 }
 
+static int refuse_command(const char *word) {
+    const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) names[i] = commands[i].name;
+    g_autofree char *advice = axn_suggest(word, names);
+    fprintf(stderr, "axonal: unknown command \"%s\"; %s\n", word, advice);
+    return CLI_BAD_INPUT;
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
         print_usage(stderr);
@@ -88,13 +98,12 @@ static int dispatch(int argc, char **argv) {
         printf("axonal %s\n", axn_version());
         return CLI_DONE;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_usage(stdout);
-        return CLI_DONE;
-    }
-    fprintf(stderr, "axonal: unknown command \"%s\"\n\n", argv[1]);
-    print_usage(stderr);
-    return CLI_BAD_INPUT;
+    if (!g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
+        return refuse_command(argv[1]);
+    chosen = argc > 2 ? find_command(argv[2]) : NULL;
+    if (chosen) return chosen->main(2, (char *[]){argv[2], "--help", NULL});
+    print_usage(stdout);
+    return CLI_DONE;
 }
 
 int main(int argc, char **argv) {

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/suggest.h"
 #include "cli/cli.h"
 #include "config/catalogue.h"
 
@@ -14,10 +15,11 @@ static void list_family(const char *heading, axn_family family) {
 
 static axn_status print_source(const char *name, axn_family family, axn_error *err) {
     const char *source = axn_catalogue_source(family, name);
-    if (!source)
-        return axn_fail(err, AXN_ERR_INPUT,
-                        "there is no built-in %s \"%s\"; `axonal models` lists them",
-                        family == AXN_MODELS ? "model" : "coupling", name);
+    if (!source) {
+        g_auto(GStrv) names = axn_catalogue_names(family);
+        g_autofree char *advice = axn_suggest(name, (const char *const *)names);
+        return axn_fail(err, AXN_ERR_INPUT, "there is no built-in model '%s'; %s", name, advice);
+    }
     fputs(source, stdout);
     return AXN_OK;
 }

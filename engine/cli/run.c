@@ -41,7 +41,12 @@ static int on_progress(void *context, double done) {
 static void print_summary(const axn_job *job, const char *output) {
     double seconds = axn_job_number(job, "seconds"), runs = axn_job_number(job, "runs");
     double rate = axn_job_number(job, "node_steps") / seconds, ranks = axn_job_number(job, "ranks");
-    if (rate == 0) return;
+    if (rate == 0) {
+        fprintf(stderr, "%s: %s\n", output,
+                runs > 0 ? "already finished"
+                         : "this shard is empty; there are more shards than runs");
+        return;
+    }
     g_autofree char *time = cli_duration_text(seconds);
     fprintf(stderr, "%s: %.0f run%s in %s, %.3g %s node-steps/s on %s", output, runs,
             runs == 1 ? "" : "s", time, rate / (rate < 999.5e6 ? 1e6 : 1e9),

@@ -103,8 +103,12 @@ static axn_status append_swept_values(axn_result *result, int64_t row, GString *
         double value = 0;
         if (g_str_equal(*path, "/sweep/repeat")) continue;
         AXN_TRY(axn_result_read(result, *path, row, 1, &value, err));
-        g_string_append_printf(text, "%s%s = %g", n_shown++ ? ", " : " (",
-                               *path + strlen("/sweep/"), value);
+        g_string_append_printf(text, "%s%s = ", n_shown++ ? ", " : " (", *path + strlen("/sweep/"));
+        g_autofree char *file = text_at(result, *path, "files", value);
+        if (file)
+            g_string_append(text, file);
+        else
+            g_string_append_printf(text, "%g", value);
     }
     if (n_shown) g_string_append_c(text, ')');
     return AXN_OK;

@@ -70,9 +70,7 @@ static axn_status choose_resumption(axn_job *job, const axn_workspace *workspace
         return status;
     }
     const char *backend = axn_result_text(earlier, "backend");
-    if (*out == AXN_KEEP)
-        axn_job_warn(job, "%s is already finished", workspace->output);
-    else if (!g_str_equal(backend, axn_job_layout(job).backend))
+    if (*out != AXN_KEEP && !g_str_equal(backend, axn_job_layout(job).backend))
         axn_job_warn(job, "%s was begun on %s, which agrees with %s only to rounding",
                      workspace->output, backend, axn_job_layout(job).backend);
     return AXN_OK;

@@ -54,7 +54,11 @@ static bool is_same_file(const struct stat *facts, const char *path) {
 
 static axn_status cannot_create(const axn_workspace *workspace, axn_error *err) {
     int number = errno;
-    bool is_the_path = number == ENOENT || number == ENOTDIR || number == ENAMETOOLONG;
+    g_autofree char *parent = g_path_get_dirname(workspace->output);
+    if (number == ENOENT)
+        return axn_fail(err, AXN_ERR_INPUT, "cannot write %s: there is no folder %s",
+                        workspace->output, parent);
+    bool is_the_path = number == ENOTDIR || number == ENAMETOOLONG;
     return axn_fail(err, is_the_path ? AXN_ERR_INPUT : AXN_ERR_IO, "cannot create %s: %s",
                     workspace->folder, g_strerror(number));
 }

@@ -32,6 +32,8 @@ def test_help_and_version():
         assert f"axonal {name}" in command(name, "--help").stdout
     assert command("--version").stdout.startswith("axonal 0.")
     assert "unknown command" in command("simulate", status=2).stderr
+    assert "did you mean 'check'" in command("chek", status=2).stderr
+    assert command("help", "Run").stdout == command("run", "--help").stdout
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_bad_outputs_lose_nothing(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     before = {path: path.stat().st_ino for path in tmp_path.iterdir()}
     assert "-o OUT.h5" in command("run", config, status=2).stderr
-    assert "No such file" in run(config, tmp_path / "absent/out.h5", status=2)
+    assert "no folder" in run(config, tmp_path / "absent/out.h5", status=2)
     assert "ordinary file" in run(config, tmp_path / "pipe", "--force", status=2)
     assert "also an input" in run(config, config, "--force", status=2)
     assert "also an input" in run(config, tmp_path / "target.txt", "--force", status=2)
@@ -129,6 +131,7 @@ def test_models_lists_and_describes():
     assert "tau" in command("models", "generic_2d_oscillator").stdout
     assert "derivatives" in command("models", "kuramoto", "--source").stdout
     command("models", "generic_3d_oscillator", status=2)
+    assert "'jansen_rit'" in command("models", "JansenRit", "--source", status=2).stderr
 
 
 def test_the_bar_needs_a_terminal(config, tmp_path):
@@ -227,6 +230,8 @@ def test_subjects_share_no_batch_and_their_names_are_no_formulas(tmp_path):
     assert datasets(tmp_path / "out.h5")["monitors/x/data"][:, 0, 0, 0].tolist() == [1, 3, 2, 6]
     rows = csv.DictReader(command("info", tmp_path / "out.h5", "--csv").stdout.splitlines())
     assert [row["connectome"] for row in rows] == ["'=1+1.txt", names[1]] * 2
+    said = run(tmp_path / "subjects.cfg", tmp_path / "big.h5", "--set", "initial.x=1e38", status=3)
+    assert f"run 3 (connectome = {names[1]}, coupling.a = 2)" in said
 
 
 def test_info_refuses_what_is_not_a_result(config, result, tmp_path):

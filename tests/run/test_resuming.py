@@ -194,6 +194,7 @@ def test_extending_continues_from_the_final_states(config, whole, tmp_path):
     run(config, output, "--resume")
     assert_identical(datasets(output), whole | {"monitors/lfp/data": lfp})
     assert "already finished" in run(config, output, "--resume")
+    assert "finished" not in run(config, output, "--resume", "--quiet")
     assert "only grow" in run(config, output, "--resume", "--set", "duration=900.0", status=2)
 
 
