@@ -1,6 +1,6 @@
 #include "sim/edge_list.h"
 
-#include "sim/rounding.h"
+#include "base/rounding.h"
 
 #define ALIGNMENT 16
 

@@ -1,10 +1,10 @@
 /* What the files of sim/ share about an engine and a batch. */
 #pragma once
 
+#include "base/rounding.h"
 #include "signal/ops.h"
 #include "sim/batch.h"
 #include "sim/network.h"
-#include "sim/rounding.h"
 
 /* On the CPU the ring does not wrap: it slides this far, and is then moved back. */
 #define AXN_RING_SLACK 4096

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "sim/rounding.h"
+#include "base/rounding.h"
 
 #define CPU_BLOCK 16
 #define GPU_BLOCK 8

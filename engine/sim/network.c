@@ -1,7 +1,7 @@
 #include "sim/network.h"
 
+#include "base/rounding.h"
 #include "sim/locality.h"
-#include "sim/rounding.h"
 
 /* Every layout sums a node's edges in this order, so that all give the same bits. The far tier may
  * be cut into bands of sources, which keeps that order. */
