@@ -226,7 +226,8 @@ static axn_status read_feature(axn_loader *loader, axn_setting *group, axn_featu
                                          "phase", "target", "weight", "mean_weight", "pool"),
                                err));
     int kind;
-    const char *named = g_strv_contains(kind_names, group->name) ? group->name : NULL;
+    g_autofree char *lower = g_ascii_strdown(group->name, -1);
+    const char *named = g_strv_contains(kind_names, lower) ? lower : NULL;
     AXN_TRY(axn_get_choice(group, "kind", named, kind_names, &kind, err));
     feature->kind = (axn_feature_kind)kind;
     AXN_TRY(axn_check_keys(group, kind_keys[kind], err));

@@ -156,8 +156,10 @@ axn_status axn_get_text(axn_setting *group, const char *key, const char *fallbac
 axn_status axn_get_choice(axn_setting *group, const char *key, const char *fallback,
                           const char *const *choices, int *out, axn_error *err) {
     const axn_setting *given = axn_setting_find(group, key);
-    if (given && given->type != AXN_SETTING_TEXT) {
+    if (given ? given->type != AXN_SETTING_TEXT : !fallback) {
         g_autofree char *all = g_strjoinv(", ", (char **)choices);
+        if (!given)
+            return axn_refuse(group, err, "the setting '%s' is missing; choose from %s", key, all);
         g_autofree char *wanted = g_strdup_printf("text in quotes (%s)", all);
         return refuse_type(given, wanted, err);
     }

@@ -29,6 +29,8 @@ static void test_parameters_keep_their_case(void) {
         load_config(SET("model.name=jansen_rit", "model.A=4", "MODEL.a=0.2"));
     CU_ASSERT_EQUAL(knob_of_run(d, "model.A", 0), 4);
     CU_ASSERT_EQUAL(knob_of_run(d, "model.a", 0), 0.2);
+    g_autoptr(axn_description) featured = load_config(SET("features.Mean={}"));
+    CU_ASSERT(strstr(featured->resolved, "kind = \"mean\"") != NULL);
     ASSERT_REFUSED("unknown setting 'G'; did you mean 'g'?", "model.G=1");
 }
 
@@ -43,6 +45,7 @@ static void test_messages_give_file_line_and_setting(void) {
     ASSERT_REFUSED("did you mean 'generic_2d_oscillator'?", "model.name=generic2d");
     ASSERT_REFUSED("did you mean 'euler'?", "integrator.name=oiler");
     ASSERT_REFUSED("expected a number, but found the text \"10ms\"", "duration=10ms");
+    ASSERT_REFUSED("'kind' is missing; choose from mean, ", "features.score={}");
     ASSERT_REFUSED("no unit (time is in ms", "duration=1s");
     ASSERT_REFUSED("did you mean 'integrator.dt'?", "dt=0.05");
     ASSERT_REFUSED("(none, max, mean, row_sum)", "connectome.normalize=true");
