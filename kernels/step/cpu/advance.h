@@ -104,8 +104,6 @@ static __attribute__((noinline)) void advance_cells(const context *c, cell_range
     real k[N_CONSTANTS + 1];
     load_run_constants(c, k);
     open_block(c, cells, first);
-    if (has_block_sums(launch) || !has_step_sums(launch))
-        sum_far_edges(c, cells, first & ~(int64_t)(BLOCK - 1));
     int64_t unpublished = first;
     for (int64_t n = first; n < end; n++) {
         if (n == first || n % 4 == 0) {
@@ -124,22 +122,30 @@ static __attribute__((noinline)) void advance_cells(const context *c, cell_range
     }
 }
 
+/* Where no edge is shorter than a block, a few cells at a time go through the whole block while
+ * they are in the nearest cache. */
+INLINE void advance_block(const context *c, cell_range mine, int64_t first, int64_t end) {
+    const axn_network_places *network = &c->launch->network;
+    bool in_lockstep = has_step_sums(c->launch) || network->mid.n_entries;
+    bool sums_ahead = in_lockstep || network->is_reordered || network->n_bands > 1;
+    int64_t block = first & ~(int64_t)(BLOCK - 1);
+    if (sums_ahead && has_block_sums(c->launch)) sum_far_edges(c, mine, block);
+    if (in_lockstep) advance_cells(c, mine, first, end);
+    for (place at = mine.first; !in_lockstep && at < mine.end; at += TILE_CELLS) {
+        int after = at + TILE_CELLS < mine.end ? at + TILE_CELLS : mine.end;
+        cell_range tile = {at, after, sums_ahead ? 0 : at - mine.first};
+        if (!sums_ahead) sum_far_edges(c, tile, block);
+        advance_cells(c, tile, first, end);
+    }
+}
+
 CPU_KERNEL(axn_advance) {
     const context c = open_context(argument, thread, n_threads);
-    const axn_step_launch *launch = c.launch;
     cell_range mine = share_of(&c, CELLS, GRANULE);
-    /* Where no edge is shorter than a block, a few cells at a time go through the whole block
-     * while they are in the nearest cache. */
-    bool in_lockstep = has_step_sums(launch) || launch->network.mid.n_entries ||
-                       launch->network.is_reordered || launch->network.n_bands > 1;
     open_launch(&c, mine);
-    for (int64_t n = launch->first_step, last = n + launch->n_steps, end; n < last; n = end) {
+    for (int64_t n = c.launch->first_step, last = n + c.launch->n_steps, end; n < last; n = end) {
         end = (n | (BLOCK - 1)) + 1 < last ? (n | (BLOCK - 1)) + 1 : last;
-        if (in_lockstep) advance_cells(&c, mine, n, end);
-        for (int first = mine.first; !in_lockstep && first < mine.end; first += TILE_CELLS) {
-            int after = first + TILE_CELLS < mine.end ? first + TILE_CELLS : mine.end;
-            advance_cells(&c, (cell_range){first, after, first - mine.first}, n, end);
-        }
+        advance_block(&c, mine, n, end);
         wait_for_team(&c);
     }
 }
