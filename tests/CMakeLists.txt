@@ -29,6 +29,10 @@ foreach(source IN LISTS python_sources)
     ENVIRONMENT "AXONAL_BUILD=${PROJECT_BINARY_DIR};AXONAL_CACHE=${PROJECT_BINARY_DIR}/kernel-cache")
 endforeach()
 
+# The longest go first, so that the cores finish together.
+set_tests_properties(replay_against_replay_py science_published_numbers_py python_docs_py
+  PROPERTIES COST 100)
+
 # Stand-ins for NVIDIA's libraries, under their names.
 add_library(mock_cuda SHARED device/mock/cuda.c)
 add_library(mock_cublas SHARED device/mock/cublas.c)
