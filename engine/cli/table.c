@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "config/difference.h"
+#include "base/number_text.h"
 #include "features/features.h"
 
 enum { BLOCK = 4096 };
@@ -43,11 +43,10 @@ static void write_text(FILE *to, const char *text) {
 
 /* What is not finite is left empty, since "-inf" too would be taken for a formula. */
 static void write_value(FILE *to, double value, char **names, guint n_names) {
-    char buffer[G_ASCII_DTOSTR_BUF_SIZE];
     if (value >= 0 && value < n_names)
         write_text(to, names[(size_t)value]);
     else if (isfinite(value))
-        fputs(axn_number_text(buffer, value), to);
+        fputs(axn_number_to_text(value).text, to);
 }
 
 axn_status cli_write_csv(axn_result *result, FILE *to, axn_error *err) {

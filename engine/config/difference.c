@@ -1,22 +1,16 @@
 #include "config/difference.h"
 
+#include "base/number_text.h"
 #include "config/source.h"
 
-const char *axn_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value) {
-    g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value);
-    if (g_ascii_strtod(buffer, NULL) == value) return buffer;
-    return g_ascii_dtostr(buffer, G_ASCII_DTOSTR_BUF_SIZE, value);
-}
-
 static char *describe(const config_setting_t *setting) {
-    char buffer[G_ASCII_DTOSTR_BUF_SIZE];
     if (!setting) return g_strdup("absent");
     switch (config_setting_type(setting)) {
     case CONFIG_TYPE_GROUP: return g_strdup("a group");
     case CONFIG_TYPE_STRING: return g_strdup_printf("\"%s\"", config_setting_get_string(setting));
     case CONFIG_TYPE_BOOL: return g_strdup(config_setting_get_bool(setting) ? "true" : "false");
     case CONFIG_TYPE_FLOAT:
-        return g_strdup(axn_number_text(buffer, config_setting_get_float(setting)));
+        return g_strdup(axn_number_to_text(config_setting_get_float(setting)).text);
     case CONFIG_TYPE_INT:
     case CONFIG_TYPE_INT64: return g_strdup_printf("%lld", config_setting_get_int64(setting));
     default: return g_strdup_printf("a list of %d", config_setting_length(setting));

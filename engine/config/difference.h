@@ -7,6 +7,3 @@
  * settings named in the NULL-terminated list ignored are left out. */
 axn_status axn_config_difference(const char *before, const char *after, const char *const *ignored,
                                  GPtrArray *lines, axn_error *err);
-
-/* The shortest of the usual spellings that reads back as value. */
-const char *axn_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value);

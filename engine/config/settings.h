@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/number_text.h"
 
 typedef enum axn_setting_type {
     AXN_SETTING_EMPTY, /* a list element that an override stepped over */
@@ -39,12 +40,6 @@ axn_status axn_settings_override(axn_setting *root, const char *assignment, axn_
 
 /* As libconfig text, one setting a line. Free it with g_free(). */
 char *axn_settings_write(const axn_setting *root);
-
-/* The shortest text that reads back as the same double. */
-typedef struct axn_real_text {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-} axn_real_text;
-axn_real_text axn_real_to_text(double value);
 
 /* ---- Walking and changing the tree. A NULL group or list is an empty one. */
 

@@ -1,19 +1,7 @@
 /* Settings back to libconfig text. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "config/settings.h"
-
-axn_real_text axn_real_to_text(double value) {
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    axn_real_text out;
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        g_ascii_formatd(out.text, sizeof out.text, formats[i], value);
-        if (g_ascii_strtod(out.text, NULL) == value) break;
-    }
-    if (!strpbrk(out.text, ".en")) g_strlcat(out.text, ".0", sizeof out.text);
-    return out;
-}
 
 static void write_text(GString *out, const char *text) {
     g_string_append_c(out, '"');
