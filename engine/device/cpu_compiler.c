@@ -13,7 +13,7 @@
     "-Werror=implicit-function-declaration"
 
 #ifdef AXN_SANITIZE
-#define BUILD_FLAGS "-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -DAXN_SANITIZE"
+#define BUILD_FLAGS "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -DAXN_SANITIZE"
 #else
 #define BUILD_FLAGS "-Wl,-z,defs"
 #endif

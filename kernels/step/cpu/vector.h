@@ -36,12 +36,23 @@ typedef uint64_t wide_words __attribute__((vector_size(VECTOR_BYTES)));
 typedef scalar unaligned_real __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(scalar))));
 typedef scalar four_steps __attribute__((vector_size(4 * sizeof(scalar)), aligned(sizeof(scalar))));
 
-#if defined(__x86_64__) && VECTOR_BYTES == 64
+/* GCC takes as long over the whole of immintrin.h as over a kernel, so it gets just these parts. */
+#if defined(__x86_64__) && VECTOR_BYTES > 16 && defined(__clang__)
 #include <immintrin.h>
+#elif defined(__x86_64__) && VECTOR_BYTES > 16
+#include <smmintrin.h>
+#define _IMMINTRIN_H_INCLUDED
+#include <avxintrin.h>
+
+#include <avx2intrin.h>
+#include <avx512fintrin.h>
+#include <fmaintrin.h>
+#endif
+
+#if defined(__x86_64__) && VECTOR_BYTES == 64
 #define INTRINSIC(name) TYPED(_mm512_##name)
 #define MULTIPLY_WORDS(a, b) _mm512_mul_epu32((__m512i)(a), (__m512i)(b))
 #elif defined(__x86_64__) && VECTOR_BYTES == 32
-#include <immintrin.h>
 #define INTRINSIC(name) TYPED(_mm256_##name)
 #define MULTIPLY_WORDS(a, b) _mm256_mul_epu32((__m256i)(a), (__m256i)(b))
 #elif defined(__x86_64__)
