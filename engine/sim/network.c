@@ -154,21 +154,26 @@ static axn_status pack_undelayed(const planner *p, axn_error *err) {
     return AXN_OK;
 }
 
-/* Each region's mean over its vertices is a list of edges too. */
+/* Each region's mean over its vertices is a list of edges too. On the CPU a region has a row for
+ * each lane. */
 static axn_status pack_members(const planner *p, axn_error *err) {
     const int32_t *region = p->d->surface->region, n_regions = p->d->n_regions;
-    g_autofree int64_t *start = g_new0(int64_t, n_regions + 1),
-                       *filled = g_new0(int64_t, n_regions);
+    int32_t parts = axn_layout_is_cpu(p->layout) ? p->layout->width : 1, n_rows = n_regions * parts;
+    g_autofree int64_t *size = g_new0(int64_t, n_regions), *filled = g_new0(int64_t, n_regions);
+    g_autofree int64_t *start = g_new0(int64_t, n_rows + 1);
     g_autofree int32_t *vertex = g_new(int32_t, p->d->n_nodes);
     g_autofree double *share = g_new(double, p->d->n_nodes);
-    for (int32_t v = 0; v < p->d->n_nodes; v++) start[region[v] + 1]++;
-    for (int32_t r = 0; r < n_regions; r++) start[r + 1] += start[r];
+    for (int32_t v = 0; v < p->d->n_nodes; v++) size[region[v]]++;
+    for (int32_t row = 0; row < n_rows; row++)
+        start[row + 1] = start[row] + divide_up(size[row / parts] - row % parts, parts);
     for (int32_t v = 0; v < p->d->n_nodes; v++) {
-        int64_t entry = start[region[v]] + filled[region[v]]++;
+        int64_t r = region[v], rank = filled[r]++;
+        int64_t entry = start[r * parts + rank % parts] + rank / parts;
         vertex[entry] = v;
-        share[entry] = 1 / (double)(start[region[v] + 1] - start[region[v]]);
+        share[entry] = 1 / (double)size[r];
     }
-    const axn_edge_rows rows = {n_regions, p->layout->padded_regions, start, vertex, share, NULL};
+    const axn_edge_rows rows = {n_rows, p->layout->padded_regions * parts, start, vertex, share,
+                                NULL};
     axn_list_shape shape = {.slice_rows = p->layout->slice_rows};
     return axn_pack_list(&p->network->packed, &rows, shape, &p->network->places.members, err);
 }

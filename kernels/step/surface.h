@@ -46,6 +46,8 @@ INLINE void expose_vertices(const context *c, place at, int64_t n, real *k) {
     show_neighbours(c, at, shown_set(n, 0), s.value, k);
 }
 
+INLINE real mean_of_members(const context *c, GLOBAL const scalar *values, place at);
+
 /* history_row is -1 for the present state. */
 INLINE void find_means(const context *c, place at, int64_t history_row, real *x) {
     EACH (v, N_VARIABLES) {
@@ -53,7 +55,7 @@ INLINE void find_means(const context *c, place at, int64_t history_row, real *x)
         if (history_row >= 0)
             values =
                 c->tables + c->launch->history + (history_row * N_VARIABLES + v) * PADDED_NODES;
-        x[v] = IS_COUPLED(v) ? sum_list(c, &c->launch->network.members, values, at) : splat(0);
+        x[v] = IS_COUPLED(v) ? mean_of_members(c, values, at) : splat(0);
     }
 }
 

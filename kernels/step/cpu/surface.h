@@ -32,6 +32,16 @@ INLINE real load_delayed(const context *c, int channel, int64_t position, int64_
 
 #include "kernels/step/surface.h"
 
+/* Regions differ much in size, so each has a slice of its own, with its vertices over the lanes. */
+INLINE real mean_of_members(const context *c, const scalar *values, place at) {
+    real parts[WIDTH], mean = splat(0);
+    for (int lane = 0; lane < WIDTH; lane++)
+        parts[lane] = sum_list(c, &c->launch->network.members, values, at * WIDTH + lane);
+    transpose(parts, WIDTH, WIDTH);
+    EACH (i, WIDTH) mean += parts[i];
+    return mean;
+}
+
 INLINE void step_stage(const context *c, cell_range cells, int64_t n, int stage, real *k) {
     int row = (int)(n - c->launch->first_step + c->launch->table_row);
     if (N_NOISY && stage == 0 && (n == c->launch->first_step || n % 4 == 0))
