@@ -78,8 +78,22 @@ INLINE void turn(real radius, bits word, real *pair) {
 
 #endif
 
-/* Turns count random words into normals, in place. Short loops overlap better than one long one. */
+INLINE void find_radii(real *draw, int count) {
+    UNROLL for (int i = 0; i < count; i += 2) draw[i] = fn_sqrt(squared_radius((bits)draw[i]));
+}
+
+INLINE void turn_radii(real *draw, int count) {
+    real normal[8];
+    UNROLL for (int i = 0; i < count; i += 2) turn(draw[i], (bits)draw[i + 1], normal + i);
+    UNROLL for (int i = 0; i < count; i++) draw[i] = normal[i];
+}
+
+/* Turns random words into normals, in place; count is a multiple of 4. Two short loops, each over
+ * several chains at once, overlap better than one long one. */
 INLINE void words_to_normals(real *draw, int count) {
-    for (int i = 0; i < count; i += 2) draw[i] = fn_sqrt(squared_radius((bits)draw[i]));
-    for (int i = 0; i < count; i += 2) turn(draw[i], (bits)draw[i + 1], draw + i);
+    int rest = count % 8;
+    if (rest) find_radii(draw, 4);
+    for (int i = rest; i < count; i += 8) find_radii(draw + i, 8);
+    if (rest) turn_radii(draw, 4);
+    for (int i = rest; i < count; i += 8) turn_radii(draw + i, 8);
 }
