@@ -1,4 +1,5 @@
 /* The CPU kernels' own single-precision functions and noise, at every vector width. */
+#include <float.h>
 #include <math.h>
 
 #include "device/device.h"
@@ -6,7 +7,7 @@
 #include "support/suite.h"
 
 enum { COUNT = 1 << 16 };
-enum { EXP, SIN, COS, OVER_EXPREL, NORMALS, WORDS };
+enum { EXP, SIN, COS, OVER_EXPREL, LOG1P, NORMALS, WORDS };
 
 static const char kernel_text[] =
     "#include \"kernels/step/cpu/noise.h\"\n"
@@ -14,11 +15,12 @@ static const char kernel_text[] =
     "    real *x = argument[0];\n"
     "    int function = *(int *)argument[1], count = (1 << 16) / WIDTH;\n"
     "    const uint32_t *in = argument[2];\n"
-    "    for (int i = 0; i < count && function < 4; i++)\n"
+    "    for (int i = 0; i < count && function < 5; i++)\n"
     "        x[i] = function == 0 ? fn_exp(x[i]) : function == 1 ? fn_sin(x[i])\n"
-    "             : function == 2 ? fn_cos(x[i]) : over_exprel(x[i]);\n"
-    "    if (function == 4) words_to_normals(x, count);\n"
-    "    if (function == 5)\n"
+    "             : function == 2 ? fn_cos(x[i]) : function == 3 ? over_exprel(x[i])\n"
+    "             : fn_log1p(x[i]);\n"
+    "    if (function == 5) words_to_normals(x, count);\n"
+    "    if (function == 6)\n"
     "        philox(in[0], (bits){0} + (int)in[1], in[2], (bits){0} + (int)in[3],\n"
     "               in[4] | (uint64_t)in[5] << 32, (bits *)x);\n"
     "}\n";
@@ -51,7 +53,7 @@ static double worst_error(int function, double (*exact)(double), double limit, b
     double worst = 0;
     for (int i = 0; i < COUNT; i++) {
         double wanted = exact((float)(limit * (2.0 * i / COUNT - 1)));
-        double error = fabs(values[i] - wanted) / (is_relative ? fabs(wanted) : 1);
+        double error = fabs(values[i] - wanted) / (is_relative ? fmax(fabs(wanted), DBL_MIN) : 1);
         worst = isnan(error) ? INFINITY : fmax(worst, error);
     }
     return worst;
@@ -68,6 +70,10 @@ static void test_functions_are_right_to_a_few_roundings(void) {
     CU_ASSERT(worst_error(EXP, exp, 86, true) < 2e-7);
     for (int power = -24; power <= 0; power += 2)
         CU_ASSERT(worst_error(OVER_EXPREL, over_exprel, 80 * pow(10, power), true) < 5e-7);
+    for (int power = -24; power <= 0; power++)
+        CU_ASSERT(worst_error(LOG1P, log1p, 0.9999 * pow(10, power), true) < 3e-7);
+    for (int power = 0; power <= 38; power++)
+        CU_ASSERT(fabs(at(LOG1P, powf(10, (float)power)) / log1p(pow(10, power)) - 1) < 3e-7);
     for (int power = 0; power <= 9; power++) {
         double allowed = power <= 5 ? 3e-7 : 1e-5;
         CU_ASSERT(worst_error(SIN, sin, pow(10, power), false) < allowed);
@@ -79,9 +85,9 @@ static void test_special_arguments(void) {
     CU_ASSERT(at(EXP, 0) == 1 && at(EXP, -200) == 0 && at(EXP, -INFINITY) == 0);
     CU_ASSERT(isfinite(at(EXP, 88.7F)) && isinf(at(EXP, 88.8F)) && isinf(at(EXP, INFINITY)));
     CU_ASSERT(at(OVER_EXPREL, -1e4F) == 1e4F && at(OVER_EXPREL, 1e4F) < 1e-30F);
+    CU_ASSERT(at(LOG1P, -1) == -INFINITY && isnan(at(LOG1P, -2)) && isinf(at(LOG1P, INFINITY)));
     CU_ASSERT(isnan(at(SIN, INFINITY)));
-    for (int function = EXP; function <= OVER_EXPREL; function++)
-        CU_ASSERT(isnan(at(function, NAN)));
+    for (int function = EXP; function <= LOG1P; function++) CU_ASSERT(isnan(at(function, NAN)));
 }
 
 static void test_philox_gives_the_known_answers(void) {

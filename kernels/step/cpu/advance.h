@@ -9,7 +9,8 @@
 #include "kernels/step/cpu/runs_across_lanes.h"
 #endif
 
-enum { CELLS_TOGETHER = 2 };
+/* As many as the registers hold: a single stage keeps no trial state. */
+enum { CELLS_TOGETHER = N_STAGES == 1 && N_VARIABLES <= 2 && VECTOR_BYTES == 64 ? 3 : 2 };
 
 INLINE bool has_block_sums(const axn_step_launch *launch) {
     return launch->network.far.n_entries || launch->network.mid.n_entries;

@@ -40,10 +40,10 @@
 #endif
 
 // clang-format off
-UNARY(fn_, log) UNARY(fn_, log1p) UNARY(fn_, expm1) UNARY(fn_, erf) UNARY(fn_, erfc)
+UNARY(fn_, log) UNARY(fn_, expm1) UNARY(fn_, erf) UNARY(fn_, erfc)
 UNARY(fn_, tan) UNARY(fn_, asin) UNARY(fn_, acos) UNARY(fn_, atan)
 UNARY(fn_, sinh) UNARY(fn_, cosh) UNARY(fn_, tanh)
-UNARY(library_, exp) UNARY(library_, sin) UNARY(library_, cos)
+UNARY(library_, exp) UNARY(library_, log1p) UNARY(library_, sin) UNARY(library_, cos)
 BINARY(pow) BINARY(atan2)
 
 INLINE real fn_floor(real x) { LANE_BY_LANE(floor, x[lane]) } // clang-format on
@@ -55,6 +55,7 @@ INLINE real fn_abs(real x) {
 #if DOUBLE_PRECISION || !HAS_FMA
 INLINE real fn_sin(real x) { return library_sin(x); }
 INLINE real fn_cos(real x) { return library_cos(x); }
+INLINE real fn_log1p(real x) { return library_log1p(x); }
 #endif
 
 #if DOUBLE_PRECISION
@@ -83,7 +84,10 @@ INLINE real reduced_expm1(real x, int shift, real *power) {
     real rounded = fused(x, splat(1.44269504f), rounder), n = rounded - rounder;
     real r = fused(n, splat(2.12194440e-4f), fused(n, splat(-0.693359375f), x));
     *power = (real)((words)rounded << 23);
-    return r * POLYNOMIAL(r, 0.00139464391f, 0.0083665773f, 0.0416662822f, 0.16666543f, 0.5f, 1);
+    /* In powers of r * r, which makes a shorter chain. */
+    real square = r * r;
+    real high = fused(square, splat(0.00139464391f), POLYNOMIAL(r, 0.0083665773f, 0.0416662822f));
+    return fused(square, fused(square, high, POLYNOMIAL(r, 0.16666543f, 0.5f)), r);
 }
 
 INLINE real fn_exp(real x) {
@@ -98,6 +102,15 @@ INLINE real bounded_expm1(real x) {
     return fused(part, power, power - 1);
 }
 
+enum { SQRT_HALF = 0x3f3504f3 }; /* its bits */
+
+/* -2 log((1 + m) 2^power), where 1 + m is within a factor of sqrt(2) of 1. */
+INLINE real minus_two_log(real m, bits power) {
+    real series = POLYNOMIAL(m, 0.206959777f, -0.325579785f, 0.3440312f, -0.397879918f,
+                             0.499467708f, -0.666701821f, 1.00000576f, -2);
+    return fused(series, m, __builtin_convertvector(power, real) * -1.38629436f);
+}
+
 /* For angles within a quarter turn of 0. */
 INLINE real small_sin(real t) {
     real u = t * t;
@@ -109,6 +122,15 @@ INLINE real small_cos(real t) {
 }
 
 #if HAS_FMA
+INLINE real fn_log1p(real x) {
+    bits power = (bits)((words)(x + 1) - SQRT_HALF) >> 23;
+    real scale = (real)((words)(127 - power) << 23);
+    real value = -0.5f * minus_two_log(fused(x, scale, scale - 1), power);
+    truth is_extreme = is_less_equal(x, splat(-1)) | is_not_equal(at_most(x, splat(1e30f)), x);
+    if (__builtin_expect(any(is_extreme), 0)) value = choose(is_extreme, library_log1p(x), value);
+    return value;
+}
+
 /* The library leaves its vector path at 10,000 radians, which a phase passes within seconds. */
 INLINE real sin_or_cos(real x, bool is_sine) {
     real rounded = fused(x, splat(0.318309886f), splat(ROUNDER)), turns = rounded - ROUNDER;

@@ -62,12 +62,8 @@ INLINE void turn(real radius, bits word, real *pair) {
 
 INLINE real squared_radius(bits word) {
     real uniform = __builtin_convertvector((bits)((words)word >> 1), real) + 0.5f;
-    enum { SQRT_HALF = 0x3f3504f3 };
     bits split = (bits)uniform - (SQRT_HALF + (31 << 23));
-    real m = (real)((split & 0x7fffff) + SQRT_HALF) - 1;
-    real series = POLYNOMIAL(m, 0.206959777f, -0.325579785f, 0.3440312f, -0.397879918f,
-                             0.499467708f, -0.666701821f, 1.00000576f, -2);
-    return fused(series, m, __builtin_convertvector(split >> 23, real) * -1.38629436f);
+    return minus_two_log((real)((split & 0x7fffff) + SQRT_HALF) - 1, split >> 23);
 }
 
 INLINE void turn(real radius, bits word, real *pair) {
