@@ -1,0 +1,133 @@
+"""Seeded configs that mix what the fixed cases keep apart: any model, coupling, size and sweep."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .model import MODELS, built_in
+from .networks import DELAYS, DT, SPEED, network, surface
+
+STEP = 1 / 64  # ms, short enough for the stiffest model
+NODE_COUNTS = [1, 2, 5, 15, 16, 17, 33, 48, 70, 131, 260, 700]
+RUN_COUNTS = [1, 2, 3, 7, 12, 16, 17, 35]
+# Parts of these models' initial ranges lead to overflow, or lie outside their equations' domain.
+SAFE_STARTS = {
+    "coombes_byrne": {"V": -1.0},
+    "gast_schmidt_knosche_sf": {"V": -1.0},
+    "k_ion_exchange": {"Kg": -1.0},
+}
+# These models ignore their coupling by default.
+GAINS = {"epileptor": {"Kvf": 0.5, "Kf": 0.5}, "epileptor_2d": {"Kvf": 0.5}}
+OWN_COUPLINGS = [
+    {"pre": "tanh(xj - xi)", "post": "a * g"},
+    {"pre": "cos(xi) * tanh(xj) + 0.1", "post": "a * g / (1 + abs(g))"},
+]
+
+
+@dataclass
+class RandomJob:
+    settings: dict
+    n_runs: int
+    precision: str
+    threads: int
+    env: dict[str, str]
+
+
+class Dice:
+    def __init__(self, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+
+    def pick(self, options):
+        return options[self.between(0, len(options) - 1)]
+
+    def between(self, low: int, high: int) -> int:
+        return int(self.rng.integers(low, high, endpoint=True))
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+
+def built_in_names(kind: str) -> list[str]:
+    return sorted(path.stem for path in (MODELS / kind).glob("*.cfg"))
+
+
+def random_connectome(dice: Dice, n: int) -> dict:
+    density = dice.pick([0.02, 0.1] if n > 200 else [0.05, 0.3, 1.0])
+    connectome = network(n, dice.pick([None, *DELAYS]), density, dice.between(0, 10**6))
+    return connectome | ({"speed": SPEED * DT / STEP} if "lengths" in connectome else {})
+
+
+def random_coupling(dice: Dice, model: dict) -> dict:
+    names = built_in_names("coupling")
+    if len(model["inputs"]) < 2:
+        names.remove("sigmoidal_jansen_rit")
+    return dice.pick([{"name": name} for name in names] + OWN_COUPLINGS) | {"a": 0.01}
+
+
+def random_noise(dice: Dice, variables: list[str], n: int) -> dict:
+    noise = {"sigma": dice.pick([1e-4, {dice.pick(variables): dice.rng.uniform(0, 1e-4, n)}])}
+    noise |= {"multiplicative": dice.chance(0.2), "shared": dice.chance(0.2)}
+    return noise | ({"tau": 0.5} if dice.chance(0.3) else {})
+
+
+def random_monitors(dice: Dice, variables: list[str], n: int) -> dict:
+    def monitor(kind: str, **more: object) -> dict:
+        return {"kind": kind, "period": dice.between(1, 30) * STEP, **more}
+
+    chosen = [dice.pick(variables)]
+    extras = {
+        "mean": monitor("temporal_average", variables=chosen),
+        "late": monitor("subsample", variables=chosen, discard=dice.between(1, 30) * STEP),
+        "groups": monitor("spatial_average", variables=chosen, groups=np.arange(n) % 3),
+        "eeg": monitor("projection", variables=chosen, gain=dice.rng.uniform(0, 1, (3, n))),
+    }
+    monitors = {"state": monitor("subsample", variables=variables), "input": monitor("coupling")}
+    return monitors | {name: extra for name, extra in extras.items() if dice.chance(0.3)}
+
+
+def random_runs(dice: Dice, n_runs: int, connectome: dict) -> dict:
+    if n_runs == 1 or dice.chance(0.2):
+        return {"repeats": n_runs}
+    if "speed" in connectome and dice.chance(0.3):
+        axis = {"parameter": "connectome.speed", "from": SPEED * 3, "to": SPEED * 50}
+    else:
+        axis = {"parameter": "coupling.a", "from": 0.002, "to": 0.01}
+    return {"sweep": [axis | {"count": n_runs}]}
+
+
+def random_job(seed: int) -> RandomJob:
+    dice = Dice(seed)
+    name = dice.pick(built_in_names("neural"))
+    model = built_in("neural", name)
+    variables = list(model["variables"])
+    n, n_runs = dice.pick(NODE_COUNTS), dice.pick(RUN_COUNTS)
+    settings = {
+        "duration": dice.between(70, 140) * STEP,
+        "seed": dice.between(0, 2**62),
+        "connectome": random_connectome(dice, n),
+        "model": {"name": name} | GAINS.get(name, {}),
+        "coupling": random_coupling(dice, model),
+        "integrator": {"name": dice.pick(["euler", "heun", "rk4"]), "dt": STEP},
+    }
+    if name in SAFE_STARTS:
+        settings["initial"] = SAFE_STARTS[name]
+    if "locals" in model and 1 < n < 100 and dice.chance(0.3):
+        settings["surface"] = surface(5 * n + 3, n, seed) | {"strength": 0.01}
+        n = 5 * n + 3
+    elif dice.chance(0.2):
+        period = dice.between(1, 40) * STEP
+        pre = f"tanh({variables[0]})"
+        settings["plasticity"] = {"period": period, "rate": 0.01, "pre": pre, "post": pre}
+    if settings["integrator"]["name"] != "rk4" and dice.chance(0.8):
+        settings["noise"] = random_noise(dice, variables, n)
+    if dice.chance(0.3):
+        weights = dice.rng.uniform(0, 0.01, n)
+        stimulus = {"variables": [dice.pick(variables)], "weights": weights, "waveform": "sin(t)"}
+        settings["stimuli"] = [stimulus]
+    settings["monitors"] = random_monitors(dice, variables, n)
+    weights = settings["connectome"]["weights"]
+    if not (weights - np.diag(np.diag(weights))).any():
+        del settings["monitors"]["input"]  # it may be all 0, against which any rounding is large
+    settings |= random_runs(dice, n_runs, settings["connectome"])
+    env = {"AXONAL_VECTOR_BYTES": dice.pick(["16", "32"])} if dice.chance(0.3) else {}
+    return RandomJob(settings, n_runs, dice.pick(["single", "double"]), dice.between(1, 3), env)
