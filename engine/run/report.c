@@ -142,10 +142,11 @@ axn_status axn_report_failures(const char *path, int64_t *n_failed, axn_error *e
     g_autoptr(GString) lines = g_string_new("");
     AXN_TRY(axn_describe_failures(result, status, FAILURES_IN_A_MESSAGE, lines, err));
     bool any_diverged = memchr(status, AXN_RUN_DIVERGED, (size_t)axn_result_rows(result));
+    const char *advice = "\nA smaller integrator.dt or weaker coupling often stops divergence. "
+                         "If it comes at once, check the initial values.";
     return axn_fail(
         err, AXN_RUNS_DIVERGED, "%" PRId64 " of %" PRId64 " runs failed, and are marked in %s:%s%s",
-        tally.n_failed, axn_result_rows(result), path, lines->str,
-        any_diverged ? "\nA smaller integrator.dt or weaker coupling often stops divergence." : "");
+        tally.n_failed, axn_result_rows(result), path, lines->str, any_diverged ? advice : "");
 }
 
 static axn_status read_for_pool(void *result, const char *path, int64_t first, int64_t count,

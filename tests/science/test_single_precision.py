@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from conftest import BACKENDS, require_backend, simulate
 from pytest import approx
-from scipy.special import exprel
+from scipy.special import expit, exprel
 
 MODEL = """
 variables = { u = { }; theta = { }; slow = { }; fading = { }; };
@@ -62,6 +62,23 @@ def test_decay_ends_at_zero_and_not_in_denormals(run):
     fading = abs(run.data("state")[-1, -1, 3])
     assert ((fading == 0) | (fading >= np.finfo(np.float32).tiny)).all()
     assert fading.max() < 1e-30
+
+
+@pytest.mark.parametrize("cmin", [-1.0, 0.0])
+def test_sigmoidal_coupling_keeps_its_digits_where_it_is_small(tmp_path, backend, cmin):
+    x = np.array([1e-6, -1e-3, 1, -3000, 3000, -1e6, 1e6])
+    config = {
+        "duration": 0.1,
+        "connectome": {"weights": np.eye(len(x))},
+        "model": {"name": "linear", "gamma": 0.0},
+        "coupling": {"name": "sigmoidal", "cmin": cmin},
+        "integrator": {"dt": 0.1},
+        "initial": {"x": x},
+        "monitors": {"both": {"kind": "raw", "variables": ["x", "c_x"]}},
+    }
+    x, got = simulate(tmp_path, config, backend=backend).data("both")[0, 0].astype(float)
+    expected = np.tanh(x / 460) if cmin else expit(x / 230)
+    assert got == approx(expected, rel=3e-6, abs=1e-25)
 
 
 def test_stimulus_clock_is_exact_after_20_minutes(tmp_path, backend):
