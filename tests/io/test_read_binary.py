@@ -157,6 +157,12 @@ def test_matrix_market_patterns_and_refusals(tmp_path):
         assert_refuses(path, word)
 
 
+@pytest.mark.parametrize("sizes", [f"{2**40} 1", f"1 {2**40}"])
+def test_short_market_array_is_refused_before_its_memory_is_asked_for(tmp_path, sizes):
+    (tmp_path / "w.mtx").write_text(f"%%MatrixMarket matrix array real general\n{sizes}\n1\n2\n")
+    assert_refuses(tmp_path / "w.mtx", "truncated")
+
+
 @pytest.mark.parametrize("options", [{"format": "4"}, {}, {"do_compression": True}])
 def test_mat_up_to_version_7(options):
     large = random_sparse(4, (90, 70))

@@ -115,7 +115,8 @@ axn_status axn_read_market(axn_stream *stream, axn_content *out, axn_error *err)
     const axn_cell *sizes = m.row.items;
     if (m.mirror && sizes[0].value != sizes[1].value)
         return axn_fail(err, AXN_ERR_INPUT, "the matrix is called symmetric, but is not square");
-    double n_entries = m.has_indices ? sizes[2].value : sizes[0].value * (sizes[1].value - 1) / 2;
+    double row_entries = m.mirror ? (sizes[1].value - 1) / 2 : sizes[1].value;
+    double n_entries = m.has_indices ? sizes[2].value : sizes[0].value * row_entries;
     if (n_entries > (double)axn_stream_max_size(stream))
         return axn_fail(err, AXN_ERR_INPUT, "the file is truncated: entries are missing");
     AXN_TRY(m.has_indices ? read_coordinates(&m, &out->sparse, err)
